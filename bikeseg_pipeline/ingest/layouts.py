@@ -24,6 +24,8 @@ class Match:
 
     name: str
     layout: Layout
+    header: Header
+    """What was recognised. Recognising it again shows whether a changed layout affects the file."""
     sources: dict[str, Source]
     """Our columns, each with the header that gives it, spelled as in the file."""
     missing: list[list[str]]
@@ -88,7 +90,7 @@ class Layouts:
                 sources = _sources(layout, spelled)
                 needs = layout.needs or _built_in()["needs"][layout.kind]
                 missing = [choice for choice in needs if not any(column in sources for column in choice)]
-                matches.append(Match(name, layout, sources, missing))
+                matches.append(Match(name, layout, header, sources, missing))
         by_name = {match.name: match.sources for match in matches}
         if not _may_list_stations(by_name["station list"], by_name["status"]):
             return [match for match in matches if match.name != "station list"]

@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest.cells import DATE_COLUMNS, Cells
 from bikeseg_pipeline.ingest.layouts import Match
-from bikeseg_pipeline.ingest.rows import check_units, typed_rows
+from bikeseg_pipeline.ingest.rows import typed_rows
 from bikeseg_pipeline.ingest.sheet import Sheet
 from bikeseg_pipeline.ingest.times import DAY_OR_MONTH, settle_day_order
+from bikeseg_pipeline.ingest.units import check_units
 from bikeseg_pipeline.settings.network import Network
 
 DATED_COLUMNS = {*DATE_COLUMNS, *DATE_COLUMNS.values()}
@@ -28,6 +29,8 @@ class Reading:
 
     match: Match
     day_first: bool | None
+    settings_used: tuple[str, ...] = ()
+    """The network's settings that decided something which the file and its layout left open."""
 
 
 @dataclass(frozen=True)
@@ -52,16 +55,19 @@ def open_sheet(sheet: Sheet, network: Network) -> tuple[Reading, Iterator[pa.Tab
     places = {0, 1 % len(first), len(first) // 2, len(first) - 1}
     samples = [first[header][place].as_py() or "" for header in dated for place in places]
     day_first = network.day_first if match.layout.day_first is None else match.layout.day_first
+    settings_used: tuple[str, ...] = ()
     if any(map(DAY_ORDER_IS_OPEN.match, samples)):
         columns = (batch[header] for batch in sheet.batches() for header in dated)
-        day_first = settle_day_order(
+        day_first, was_open = settle_day_order(
             columns, day_first, "day_first = true or false for the network in bikeseg.toml"
         )
+        if was_open and match.layout.day_first is None:
+            settings_used = ("day_first",)
     if match.layout.kind in ("status", "trips") and all(map(DATE_ONLY.fullmatch, samples)):
         has_clock = any(pc.any(pc.match_substring(first[header], ":")).as_py() for header in dated)
         if not has_clock:
             raise FileRefused(f"its column {dated[0]!r} has dates, but no times of day")
-    return Reading(match, day_first), chain([first], batches)
+    return Reading(match, day_first, settings_used), chain([first], batches)
 
 
 def dated_headers(match: Match) -> list[str]:

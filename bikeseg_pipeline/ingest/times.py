@@ -130,8 +130,10 @@ def without_clock(dates: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(text(dates), r"[T ]+\d\d?:\d\d.*", "")
 
 
-def settle_day_order(columns: Iterable[pa.ChunkedArray], otherwise: bool | None, setting: str) -> bool:
-    """Whether a file puts the day before the month, from all of its dates."""
+def settle_day_order(
+    columns: Iterable[pa.ChunkedArray], otherwise: bool | None, setting: str
+) -> tuple[bool, bool]:
+    """Whether a file puts the day before the month, by all its dates, and whether they left that open."""
     day_first = month_first = open_date = None
     for column in columns:
         dates = pc.unique(pc.utf8_slice_codeunits(pc.utf8_ltrim(column, ' "'), 0, 10)).drop_null()
@@ -149,10 +151,10 @@ def settle_day_order(columns: Iterable[pa.ChunkedArray], otherwise: bool | None,
             f"it has dates with the day first ({day_first}) and the month first ({month_first})"
         )
     if day_first or month_first:
-        return bool(day_first)
+        return bool(day_first), False
     if open_date and otherwise is None:
         raise FileRefused(f"the date {open_date} may have the day or the month first. Set {setting}")
-    return bool(otherwise)
+    return bool(otherwise), bool(open_date)
 
 
 def utc_candidates(written: Written, zone: str) -> tuple[np.ndarray, np.ndarray]:
