@@ -4,13 +4,14 @@ FROM python:3.11.13-slim-bookworm
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 
 # The libraries come first, so that a change to the code does not install them again.
+# They lack fdasrsf, which has no wheel for arm64. scikit-fda asks for it, but not in the parts that are used.
 COPY docker-requirements.txt /src/
-RUN pip install --no-deps --requirement /src/docker-requirements.txt
+RUN pip install --no-deps --only-binary :all: --requirement /src/docker-requirements.txt
 
 COPY pyproject.toml README.md /src/
 COPY bikeseg_pipeline /src/bikeseg_pipeline
 RUN pip install --no-deps /src \
-    && pip check \
+    && ! pip check | grep --invert-match 'requires fdasrsf' \
     && rm -r /src \
     && useradd --uid 1000 --no-create-home bikeseg \
     && install --directory --owner bikeseg /data

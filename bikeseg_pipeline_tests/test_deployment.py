@@ -1,3 +1,4 @@
+import ast
 import os
 import re
 import subprocess
@@ -57,6 +58,19 @@ def test_the_image_pins_every_dependency_within_its_bounds():
     dockerfile = (ROOT / "Dockerfile").read_text()
     assert re.search(r"(?m)^FROM python:\d+\.\d+\.\d+-", dockerfile)
     assert re.findall(r"(?m)^USER (.*)", dockerfile)[-1] == "1000"
+
+
+def test_scikit_fda_is_used_without_fdasrsf_which_the_image_lacks():
+    imports = [
+        f"from {node.module} import {alias.name}"
+        for path in (ROOT / "bikeseg_pipeline").rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("skfda")
+        for alias in node.names
+    ]
+    assert imports
+    program = "\n".join(["import sys; sys.modules['fdasrsf'] = None", *imports])
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_setup_makes_the_databases_in_a_folder_without_networks(tmp_path):
