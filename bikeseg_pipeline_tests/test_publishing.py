@@ -66,13 +66,16 @@ def test_settings_and_sources_are_published_without_secrets_or_folders(city, tmp
     (tmp_path / "private" / "week.csv").write_text(commuters(), encoding="utf-8")
     city.add(weather={"key": "hunter2"}, feed={"url": "https://feed.invalid/hunter2"})
     with city.as_run().warehouse.transaction() as session:
-        session.set_info("credit.tides", "The Harbour Office")
+        session.set_info("credit.tides", "The Harbour Office <b>, and Open-Meteo")
     city.run(tmp_path / "private", groups=GROUPS, to_day=date(2024, 4, 13), segments={"band_minutes": 40})
 
     for content in contents(city).values():
         assert b"hunter2" not in content
         assert str(tmp_path).encode() not in content
-    assert b"The Harbour Office" in contents(city)["report.html"]
+    assert (
+        b'The Harbour Office &lt;b&gt;, and <a href="https://open-meteo.com/"'
+        in contents(city)["report.html"]
+    )
     with results(city) as database:
         facts = dict(database.sql("SELECT section || '.' || name, value FROM analysis").fetchall())
         assert (facts["network.last_day"], facts["segments.band_minutes"]) == ("2024-04-13", "40")

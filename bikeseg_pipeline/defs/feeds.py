@@ -50,8 +50,6 @@ def feed_definitions(project: Project, name: str) -> dg.Definitions:
     def feed(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         if is_offline():
             return dg.SkipReason(OFFLINE)
-        if not Poll(folder, network).is_due():
-            return dg.SkipReason("The feed's ttl has not passed.")
         # A run for each poll would cost a process and a database of events, 288 times a day.
         try:
             return dg.SkipReason(poll_now(context.log))

@@ -3,11 +3,18 @@
 from collections.abc import Callable
 from datetime import date
 
+from markupsafe import Markup, escape
+
 MONTHS = (  # Not strftime's, which follow the machine's language.
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
 UNKNOWN = "\N{EN DASH}"
+CREDIT_LINKS = {
+    "Open-Meteo": "https://open-meteo.com/",
+    "CC BY 4.0": "https://creativecommons.org/licenses/by/4.0/",
+    "sunrise-sunset.org": "https://sunrise-sunset.org/",
+}
 
 
 def count(number: int, noun: str = "") -> str:
@@ -57,6 +64,14 @@ def sentence(text: str) -> str:
     return (text[:1].upper() + text[1:].rstrip(".") + ".").replace(" %", "\N{NO-BREAK SPACE}%")
 
 
+def linked(credit: str) -> Markup:
+    """A credit, with the links that its source's terms ask for."""
+    text = escape(credit)
+    for name, url in CREDIT_LINKS.items():
+        text = text.replace(name, Markup('<a href="{}" rel="noopener">{}</a>').format(url, name))
+    return text
+
+
 FILTERS: dict[str, Callable[..., str]] = {
-    function.__name__: function for function in (count, percent, score, period, sentence)
+    function.__name__: function for function in (count, linked, percent, score, period, sentence)
 }

@@ -7,23 +7,25 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from functools import partial
 from http.client import responses
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from bikeseg_pipeline.digests import VERSION
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.settings.project import is_offline
 
 TRIES = 3
-FIRST_PAUSE_SECONDS = 0.25
+BACKOFF_SECONDS = 0.25
 MAX_REPLY_BYTES = 64 << 20
 THREAD_NAME = "bikeseg-request"
 OFFLINE = "BIKESEG_OFFLINE is set, so nothing was asked"
+TOO_SLOW = "it did not answer in time"
+# Not 429: a rate limit that names no time outlasts the pause. urllib3 retries one that has `Retry-After`.
+RETRIED_STATUSES = {408, *range(500, 600)}
 
 for _name in ("connection", "connectionpool", "poolmanager", "response", "util.retry"):
     logging.getLogger(f"urllib3.{_name}").addFilter(lambda record: record.threadName != THREAD_NAME)
@@ -41,32 +43,33 @@ class ServiceDown(ServiceError):
     """There is no point in another request just now."""
 
 
-class _Setback(ServiceDown):
-    """A failure that is worth another try, if there is time."""
-
-    retry_after_seconds: float = 0
-
-
 def get(
     url: str,
     timeout_seconds: float,
     query: Mapping[str, Any] | None = None,
     headers: Mapping[str, str] | None = None,
+    keys: Collection[str] = (),
 ) -> bytes:
-    """The body of a good reply. All tries and the pauses between them fit within the timeout."""
+    """The body of a good reply. All tries and the pauses between them fit within the timeout.
+
+    A redirect to another origin is followed without `headers`, and without query values among `keys`.
+    """
     if is_offline():
         raise ServiceDown(OFFLINE)
-    deadline = time.monotonic() + timeout_seconds
-    request = partial(_try, deadline, url, query, headers or {})
-    for tried in range(1, TRIES):
+    outcome: Future[bytes] = Future()
+
+    def work() -> None:
         try:
-            return _within(deadline, request)
-        except _Setback as setback:
-            pause = max(setback.retry_after_seconds, FIRST_PAUSE_SECONDS * 2 ** (tried - 1))
-            if time.monotonic() + pause >= deadline:
-                raise
-        time.sleep(pause)
-    return _within(deadline, request)
+            outcome.set_result(_download(url, timeout_seconds, query, headers or {}, keys))
+        except Exception as error:
+            is_ours = isinstance(error, ServiceError)
+            outcome.set_exception(error if is_ours else ServiceDown(_reason_for(error)))
+
+    # A socket's timeout bounds neither a name lookup nor a reply that drips in. Waiting on a thread does.
+    threading.Thread(target=work, name=THREAD_NAME, daemon=True).start()
+    with suppress(TimeoutError):
+        return outcome.result(timeout_seconds)
+    raise ServiceDown(TOO_SLOW)
 
 
 def decoded(body: bytes) -> Any:
@@ -75,67 +78,100 @@ def decoded(body: bytes) -> Any:
     raise ServiceError("its reply is not JSON" if body else "its reply is empty")
 
 
-def _within(deadline: float, request: Callable[[], bytes]) -> bytes:
-    # A socket's timeout bounds neither a name lookup nor a reply that drips in. Waiting on a thread does.
-    outcome: Future[bytes] = Future()
-
-    def work() -> None:
-        try:
-            outcome.set_result(request())
-        except Exception as error:
-            outcome.set_exception(error if isinstance(error, ServiceError) else _Setback(_reason_for(error)))
-
-    threading.Thread(target=work, name=THREAD_NAME, daemon=True).start()
-    with suppress(TimeoutError):
-        return outcome.result(deadline - time.monotonic())
-    raise _Setback(_reason_for(TimeoutError()))
-
-
-def _try(deadline: float, url: str, query: Mapping[str, Any] | None, headers: Mapping[str, str]) -> bytes:
+def is_same_origin(url: str, other: str) -> bool:
+    """Whether what is secret to `url` may go to `other`. An upgrade from http to https keeps the origin."""
     import requests
 
-    headers = {"User-Agent": f"bikeseg/{VERSION}", **headers}
-    left = deadline - time.monotonic()
-    with requests.get(url, query, headers=headers, timeout=left, stream=True) as reply:
-        body = bytearray()
-        for chunk in reply.iter_content(16 << 10):
-            body += chunk
-            if len(body) > MAX_REPLY_BYTES:
-                raise ServiceDown(f"its reply is over the limit of {MAX_REPLY_BYTES >> 20} MB")
-            if time.monotonic() > deadline:
-                raise TimeoutError
-    if reply.status_code >= 300:
-        raise _refusal(reply.status_code, reply.headers.get("Retry-After", ""), bytes(body))
+    with suppress(ValueError):
+        return not requests.Session().should_strip_auth(url, other)
+    return False
+
+
+def _download(
+    url: str,
+    seconds: float,
+    query: Mapping[str, Any] | None,
+    headers: Mapping[str, str],
+    keys: Collection[str],
+) -> bytes:
+    import requests
+    from urllib3.exceptions import MaxRetryError
+    from urllib3.util import Retry
+
+    deadline = time.monotonic() + seconds
+
+    class RetryUntilDeadline(Retry):
+        def increment(
+            self, method: Any = None, url: Any = None, response: Any = None, *args: Any, **kw: Any
+        ) -> Any:
+            retry = super().increment(method, url, response, *args, **kw)
+            pause = (response and retry.get_retry_after(response)) or retry.get_backoff_time()
+            if time.monotonic() + pause >= deadline:
+                raise MaxRetryError(None, None)  # type: ignore[arg-type]
+            if response:
+                response.close()  # Or urllib3 would read its body, however long.
+            return retry
+
+    class Session(requests.Session):
+        def rebuild_auth(self, request: Any, response: requests.Response) -> None:
+            if not is_same_origin(response.url, request.url):
+                for name in headers:
+                    request.headers.pop(name, None)
+                request.url = _without(keys, request.url)
+            super().rebuild_auth(request, response)
+
+    def skip_redirect_body(reply: requests.Response, **_: Any) -> None:
+        if reply.is_redirect:
+            reply.close()
+
+    retry = RetryUntilDeadline(
+        TRIES - 1, status_forcelist=RETRIED_STATUSES, backoff_factor=BACKOFF_SECONDS, raise_on_status=False
+    )
+    with Session() as session:
+        session.headers["User-Agent"] = f"bikeseg/{VERSION}"
+        session.hooks["response"].append(skip_redirect_body)
+        while True:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+            # The socket waits longer than `get`, so that `get` is the one to report a timeout.
+            with session.get(url, params=query, headers=headers, timeout=seconds + 1, stream=True) as reply:
+                try:
+                    return _body_of(reply, deadline)
+                except requests.exceptions.ChunkedEncodingError as error:
+                    # urllib3's own retries end where a streamed body begins.
+                    retry = reply.raw.retries.increment("GET", error=error)
+
+
+def _body_of(reply: Any, deadline: float) -> bytes:
+    body, status = bytearray(), reply.status_code
+    for chunk in reply.iter_content(16 << 10):
+        body += chunk
+        if len(body) > MAX_REPLY_BYTES:
+            raise ServiceDown(f"its reply is over the limit of {MAX_REPLY_BYTES >> 20} MB")
+        if time.monotonic() > deadline:
+            raise ServiceDown(TOO_SLOW)
+    if status >= 300:
+        kind = ServiceDown if status in {401, 403, 429} | RETRIED_STATUSES else ServiceError
+        raise kind(f"it answered {status} {responses.get(status, '')}".strip(), status, bytes(body))
     return bytes(body)
 
 
-def _refusal(status: int, retry_after: str, body: bytes) -> ServiceError:
-    reason = f"it answered {status} {responses.get(status, '')}".strip()
-    # A rate limit that names no time lasts a minute or a day, not the moment between two tries.
-    if status == 408 or status >= 500 or (status == 429 and retry_after):
-        setback = _Setback(reason, status, body)
-        setback.retry_after_seconds = _seconds_until(retry_after)
-        return setback
-    return (ServiceDown if status in (401, 403, 429) else ServiceError)(reason, status, body)
+def _without(keys: Collection[str], url: str) -> str:
+    """Servers that move often repeat the query in the new address."""
+    parts = urlsplit(url)
+    query = parse_qsl(parts.query, keep_blank_values=True)
+    kept = [(name, value) for name, value in query if not value or value not in keys]
+    return url if kept == query else parts._replace(query=urlencode(kept)).geturl()
 
 
 def _reason_for(error: Exception) -> str:
     from requests import exceptions
+    from urllib3.exceptions import MaxRetryError
 
-    reasons: dict[Any, str] = {
-        (TimeoutError, exceptions.Timeout): "it did not answer in time",
+    reasons = {
         exceptions.SSLError: "no secure connection could be made; its certificate may be bad",
-        exceptions.ChunkedEncodingError: "its reply was cut off",
         exceptions.ConnectionError: "it could not be reached",
+        MaxRetryError: "its reply was cut off",  # requests wraps all others of this class.
     }
-    known = (reason for kinds, reason in reasons.items() if isinstance(error, kinds))
+    known = (reason for kind, reason in reasons.items() if isinstance(error, kind))
     return next(known, f"the request failed ({type(error).__name__})")
-
-
-def _seconds_until(retry_after: str) -> float:
-    """`Retry-After` is either seconds or a date."""
-    with suppress(ValueError):
-        return float(retry_after) if float(retry_after) > 0 else 0
-    with suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    return 0

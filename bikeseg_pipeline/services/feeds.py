@@ -21,8 +21,6 @@ from bikeseg_pipeline.warehouse import Warehouse
 
 POLLS_FOLDER = "inbox/feed/"
 LIST_AGAIN_SECONDS = 24 * 3600
-LONGEST_TTL_SECONDS = 3600
-EARLY_SECONDS = 30  # Polls do not start on the second. Without this, a ttl of one interval would halve them.
 CLOCK_ERROR_SECONDS = 600
 FROZEN_SECONDS = 2 * 3600
 
@@ -30,7 +28,6 @@ FROZEN_SECONDS = 2 * 3600
 class Memory(BaseModel):
     """What one poll leaves for the next. Losing it costs one more request."""
 
-    fresh_until: float = 0
     status_digest: str = ""
     updated_at: float | None = None
     listed_at: float = 0
@@ -45,10 +42,6 @@ class Poll:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     written: list[Path] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-
-    def is_due(self) -> bool:
-        left = self._recall().fresh_until - self.now.timestamp()
-        return not EARLY_SECONDS < left <= LONGEST_TTL_SECONDS
 
     def run(self) -> "Poll":
         if self.network.feed.url:
@@ -71,7 +64,6 @@ class Poll:
         elif (age := now - (updated_at or now)) > FROZEN_SECONDS:
             self.warnings.append(f"The feed was last updated {age / 3600:.0f} hours ago.")
         memory.status_digest, memory.updated_at = digest, updated_at
-        memory.fresh_until = min(updated_at or now, now) + min(status.ttl_seconds, LONGEST_TTL_SECONDS)
         is_list_old = not 0 <= now - memory.listed_at < LIST_AGAIN_SECONDS
         if list_url and (is_list_old or status.station_ids - memory.station_ids):
             try:
@@ -127,7 +119,9 @@ def _fetch_jcdecaux(options: FeedOptions) -> list[Any]:
     if not options.given_jcdecaux_key:
         raise ServiceError("it needs a key: set feed.jcdecaux_key or BIKESEG_JCDECAUX_KEY")
     query = {"contract": options.jcdecaux_contract, "apiKey": options.given_jcdecaux_key}
-    match decoded(get(options.jcdecaux_url, options.timeout_seconds, query)):
+    match decoded(
+        get(options.jcdecaux_url, options.timeout_seconds, query, keys=[options.given_jcdecaux_key])
+    ):
         case [{"number": _}, *_] as stations:
             return list(stations)
     raise ServiceError("its reply has no stations")

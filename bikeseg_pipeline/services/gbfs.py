@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import parse_qsl, urljoin, urlsplit
 
-from bikeseg_pipeline.services.client import ServiceError, decoded, get
+from bikeseg_pipeline.services.client import ServiceError, decoded, get, is_same_origin
 from bikeseg_pipeline.settings.services import FeedOptions
 
 YEAR_2000 = 946_684_800
@@ -37,12 +37,6 @@ class Reply:
             seconds = datetime.fromisoformat(written).timestamp()
             return seconds if seconds > YEAR_2000 else None
         return None
-
-    @property
-    def ttl_seconds(self) -> float:
-        with suppress(ValueError):
-            return max(0, float(str(self.document.get("ttl"))))
-        return 0
 
     def feeds(self) -> dict[str, str]:
         """The addresses by name. Before 3.0 there is a list for each language, of which the first counts."""
@@ -87,11 +81,16 @@ def fetch_stations(url: str, options: FeedOptions) -> Reply:
 
 
 def _fetch(url: str, options: FeedOptions) -> Reply:
-    # A header may hold a key, and gbfs.json may name any host.
-    is_own_host = urlsplit(url)[:2] == urlsplit(options.url or "")[:2]
-    lines = (header.partition(":") for header in options.headers if is_own_host)
-    headers = {name: value.strip() for name, _, value in lines}
-    match decoded(get(url, options.timeout_seconds, headers=headers)):
+    # The headers and the query of the user's address may hold a key, and gbfs.json may name any host.
+    own_url, headers, query = options.url or "", {}, {}
+    if is_same_origin(own_url, url):
+        headers, query = options.header_values, _query_of(own_url)
+    lacking = {name: value for name, value in query.items() if name not in _query_of(url)}
+    match decoded(get(url, options.timeout_seconds, lacking, headers, keys=query.values())):
         case {"data": dict()} as document:
             return Reply(dict(document))
     raise ServiceError("its reply is not GBFS")
+
+
+def _query_of(url: str) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(url).query))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,8 +24,9 @@ from bikeseg_pipeline.settings.network import Network
 from bikeseg_pipeline.settings.services import PLACEHOLDER
 from bikeseg_pipeline.stages.days import day_start
 
-FREE_ARCHIVE = "https://archive-api.open-meteo.com/v1/archive"
-PAID_ARCHIVE = "https://customer-archive-api.open-meteo.com/v1/archive"
+FREE_HOST = "https://archive-api.open-meteo.com"
+PAID_HOST = "https://customer-archive-api.open-meteo.com"
+ARCHIVE_PATH = "/v1/archive"
 HOURLY = (
     "precipitation,surface_pressure,shortwave_radiation,relative_humidity_2m,temperature_2m,"
     "wind_direction_10m,wind_gusts_10m,wind_speed_10m"
@@ -70,8 +71,10 @@ class OpenMeteo:
             "wind_speed_unit": "ms",
             "apikey": key or None,
         }
+        address = urlsplit(options.url or (PAID_HOST if key else FREE_HOST))
+        url = address._replace(path=address.path.rstrip("/") or ARCHIVE_PATH).geturl()
         try:
-            body = get(options.url or (PAID_ARCHIVE if key else FREE_ARCHIVE), options.timeout_seconds, query)
+            body = get(url, options.timeout_seconds, query, options.header_values, keys=[key])
         except ServiceError as error:
             raise type(error)(f"{error}{_stated_reason(error.body, key)}") from None
         return _read(body, self.network, Layouts("", {}))
@@ -109,7 +112,12 @@ class UrlTemplate:
             raise ServiceDown("it needs a key: set weather.key or BIKESEG_WEATHER_URL_KEY")
         layouts = Layouts("", {"weather address": options.layout} if options.layout else {})
         try:
-            body = get(self._address(span), options.timeout_seconds)
+            body = get(
+                self._address(span),
+                options.timeout_seconds,
+                headers=options.header_values,
+                keys=[options.given_key],
+            )
         except ServiceError as error:
             if error.status == 404 and self._has("date"):  # A day on which the station was off.
                 return []

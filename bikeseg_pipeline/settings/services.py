@@ -41,14 +41,23 @@ class ServiceOptions(Options):
     """The longest that one request may take, with its retries."""
 
 
-class WeatherOptions(ServiceOptions):
+class HeaderOptions(ServiceOptions):
+    headers: list[Header] = _secret([])
+    """What `url` wants with each request, as in ["Authorization: Bearer ..."]. No other host gets them."""
+
+    @property
+    def header_values(self) -> dict[str, str]:
+        return {name: value.strip() for name, _, value in (line.partition(":") for line in self.headers)}
+
+
+class WeatherOptions(HeaderOptions):
     """Where the weather comes from, for the hours and variables that weather files lack."""
 
     source: Literal["open-meteo", "url", "none"] = "open-meteo"
     """Open-Meteo's archive, the address in `url`, or nothing but files."""
 
     url: Address | None = _secret()
-    """For `url`, the address, with {date} or with {start} and {end}. For `open-meteo`, another host's."""
+    """For `url`, the address, with {date} or with {start} and {end}. For `open-meteo`, another host."""
 
     key: str | None = _secret()
     """Open-Meteo's paid key, or else $BIKESEG_OPEN_METEO_KEY. For `url`, what stands for {key}, or else
@@ -74,6 +83,8 @@ class WeatherOptions(ServiceOptions):
         named = {name for name, _ in PLACEHOLDER.findall(self.url or "")}
         if self.source == "url" and not self.url:
             raise ValueError('source = "url" needs a url')
+        if self.headers and not self.url:
+            raise ValueError("headers need the url that they are for")
         if self.source == "open-meteo" and (named or self.layout):
             raise ValueError('a layout, or a url with placeholders, needs source = "url"')
         if named - set(PLACEHOLDERS):
@@ -99,18 +110,15 @@ class HolidayOptions(ServiceOptions):
     source: Literal["local", "nager"] = "local"
     """The holidays package, or Nager.Date with one call for each year."""
 
-    url: Address = _secret("https://date.nager.at/api/v3/publicholidays")
-    """The service's address, without the year and the country."""
+    url: Address = _secret("https://nagerholidays.com/api/v4/Holidays")
+    """The service's address, without the country and the year. One without /v4/ is asked as v3 is."""
 
 
-class FeedOptions(ServiceOptions):
+class FeedOptions(HeaderOptions):
     """The live feed that is polled into the inbox while Dagster's daemon runs."""
 
     url: Address | None = _secret()
     """The address of a GBFS feed's gbfs.json, or of its station_status."""
-
-    headers: list[Header] = _secret([])
-    """What a GBFS feed wants with each request, as in ["Authorization: Bearer ..."]."""
 
     jcdecaux_contract: str | None = None
     """For a JCDecaux network, in place of `url`: its contract, such as lyon."""
@@ -122,7 +130,7 @@ class FeedOptions(ServiceOptions):
     """The address of JCDecaux's service."""
 
     every_minutes: int = Field(default=5, ge=1, le=30)
-    """How often to poll. A GBFS feed whose `ttl` is longer is polled less often."""
+    """How often to poll, whatever the feed's `ttl`."""
 
     update_minutes: int = Field(default=60, ge=0, le=1440)
     """How long after the last update new polls start the next. Other files start one at once."""

@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from requests.adapters import HTTPAdapter
 
 from bikeseg_pipeline.services import client
 
@@ -50,24 +51,34 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def server(monkeypatch):
-    """Switches the offline guard off, and refuses any address but this server's."""
-    server, real_try = Server(), client._try
+def new_server(monkeypatch):
+    """Switches the offline guard off, and refuses any address but those of the servers that it starts."""
+    servers, real_send = [], HTTPAdapter.send
 
-    def only_here(deadline, url, *rest):
-        assert url.startswith(f"{server.url}/")
-        return real_try(deadline, url, *rest)
+    def only_here(adapter, request, **options):
+        assert any(request.url.startswith(f"{server.url}/") for server in servers)
+        return real_send(adapter, request, **options)
 
-    monkeypatch.setattr(client, "_try", only_here)
-    monkeypatch.setattr(client, "FIRST_PAUSE_SECONDS", 0.001)
+    def start():
+        servers.append(Server())
+        threading.Thread(target=servers[-1].serve_forever, args=(0.01,), daemon=True).start()
+        return servers[-1]
+
+    monkeypatch.setattr(HTTPAdapter, "send", only_here)
+    monkeypatch.setattr(client, "BACKOFF_SECONDS", 0.001)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     for variable in ("OFFLINE", "OPEN_METEO_KEY", "WEATHER_URL_KEY", "JCDECAUX_KEY"):
         monkeypatch.delenv(f"BIKESEG_{variable}", raising=False)
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield server
-    server.closing.set()
-    server.shutdown()
-    server.server_close()
+    yield start
+    for server in servers:
+        server.closing.set()
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def server(new_server):
+    return new_server()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import time
 import traceback
 from email.utils import formatdate
 from types import SimpleNamespace
+from urllib.parse import urlencode
 
 import pytest
 
@@ -27,9 +28,7 @@ def drip(start):
 @pytest.fixture
 def pauses(monkeypatch):
     pauses = []
-    monkeypatch.setattr(
-        client, "time", SimpleNamespace(monotonic=time.monotonic, time=time.time, sleep=pauses.append)
-    )
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(time=time.time, sleep=pauses.append))
     return pauses
 
 
@@ -41,7 +40,7 @@ def pauses(monkeypatch):
         (lambda request: request.reply(b"", 500), "500 Internal Server Error", 3),
         (lambda request: request.reply(b"{", headers={"Content-Length": 99}), "cut off", 3),
         (lambda request: None, "could not be reached", 3),
-        (lambda request: request.reply(b"", 302, {"Location": request.handler.path}), "TooManyRedirects", 93),
+        (lambda request: request.reply(b"", 302, {"Location": request.handler.path}), "TooManyRedirects", 31),
         (
             lambda request: request.reply(gzip.compress(bytes(2 << 20)), 200, {"Content-Encoding": "gzip"}),
             "limit",
@@ -77,6 +76,45 @@ def test_retry_after_is_waited_for_if_it_fits_the_deadline(server, pauses, as_he
     with pytest.raises(ServiceDown, match="429"):
         get(f"{server.url}/", 60)
     assert pauses == [pytest.approx(20, abs=3)]
+
+
+@pytest.mark.parametrize(
+    "start", [b"HTTP/1.0 503 Busy\r\n\r\n", b"HTTP/1.0 302 Found\r\nLocation: /b\r\n\r\n"]
+)
+def test_the_body_of_a_retried_or_redirected_reply_is_not_read(server, start):
+    server.answer = lambda request: b"fine" if len(server.requests) > 1 else drip(start)(request)
+    assert get(f"{server.url}/a", 20) == b"fine"
+
+
+def test_headers_and_keys_follow_a_redirect_within_the_origin_only(server, new_server):
+    other = new_server()
+    targets = {"/a": "/b", "/b": f"{other.url}/c", "/c": "/d"}
+
+    def answer(request):
+        if request.path == "/d":
+            return b"fine"
+        location = f"{targets[request.path]}?{urlencode(request.query)}"
+        return request.reply(b"", 307, {"Location": location})
+
+    server.answer = other.answer = answer
+    query = {"day": "1", "key": "s3 cret"}
+    assert get(f"{server.url}/a", 60, query, {"X-Api-Key": "s3cret"}, keys=["s3 cret"]) == b"fine"
+    seen = [(r.query, r.handler.headers["X-Api-Key"]) for r in server.requests + other.requests]
+    assert seen == [(query, "s3cret")] * 2 + [({"day": "1"}, None)] * 2
+
+
+@pytest.mark.parametrize(
+    ("url", "other", "is_same"),
+    [
+        ("https://a.example/x", "https://A.example:443/y", True),
+        ("http://a.example/x", "https://a.example/x", True),
+        ("https://a.example/x", "http://a.example/x", False),
+        ("https://a.example/x", "https://a.example@b.example/x", False),
+        ("https://a.example/x", "https://a.example:port/x", False),
+    ],
+)
+def test_what_is_the_same_origin(url, other, is_same):
+    assert client.is_same_origin(url, other) == is_same
 
 
 def test_offline_asks_nothing(server, monkeypatch):

@@ -6,7 +6,6 @@ from filelock import FileLock
 
 from bikeseg_pipeline.defs.network import build_definitions
 from bikeseg_pipeline.errors import BikesegError
-from bikeseg_pipeline.services import gbfs
 from bikeseg_pipeline.services.client import ServiceError
 from bikeseg_pipeline.services.feeds import Poll, try_feed
 from bikeseg_pipeline.settings.project import Project, checked_network
@@ -17,7 +16,7 @@ START = datetime(2024, 5, 6, 8, tzinfo=UTC)
 
 class Gbfs:
     def __init__(self, server, version="2.3"):
-        self.url, self.version, self.now, self.ttl, self.bikes = server.url, version, START, 60, {"a": 3}
+        self.url, self.version, self.now, self.bikes = server.url, version, START, {"a": 3}
         server.answer = self
 
     def __call__(self, request):
@@ -43,7 +42,7 @@ class Gbfs:
             },
         }[name]
         updated = self.now and (self.now.isoformat() if is_new else int(self.now.timestamp()))
-        return {"last_updated": updated, "ttl": self.ttl, "data": data}
+        return {"last_updated": updated, "ttl": 3600, "data": data}
 
 
 def poll_at(city, minutes):
@@ -104,13 +103,18 @@ def test_a_frozen_feed_is_warned_of(city, server):
     assert warnings == [[], [], ["The feed was last updated 3 hours ago."]]
 
 
-def test_headers_go_to_the_feeds_own_host_only(server):
-    Gbfs(server).bikes["b"] = 1
-    headers = ["Authorization: Bearer a:b"]
-    assert try_feed(FeedOptions(url=f"{server.url}/gbfs.json", headers=headers)) == "The feed has 2 stations."
-    other = FeedOptions(url="http://127.0.0.1:1/gbfs.json", headers=headers)
-    gbfs.fetch_stations(f"{server.url}/station_status.json", other)
-    assert [r.handler.headers["Authorization"] for r in server.requests] == ["Bearer a:b", "Bearer a:b", None]
+def test_headers_and_the_key_go_to_the_feeds_own_host_only(city, server, new_server):
+    feed, other = Gbfs(server), new_server()
+    other.answer = feed
+    city.add(feed={"url": f"{server.url}/gbfs.json?key=a%26b", "headers": ["Authorization: Bearer a:b"]})
+    poll_at(city, 0).run()
+    feed.url, feed.bikes["b"] = other.url, 1
+    assert try_feed(city.as_run().settings.feed) == "The feed has 2 stations."
+    seen = [
+        (r.handler.path.partition("?")[2], r.handler.headers["Authorization"])
+        for r in server.requests + other.requests
+    ]
+    assert seen == [("key=a%26b", "Bearer a:b")] * 4 + [("", None)]
     with pytest.raises(BikesegError, match="Name: value") as raised:
         checked_network({"timezone": "UTC", "feed": {"headers": ["s3cret"]}}, "")
     assert "s3cret" not in str(raised.value) + repr(FeedOptions(headers=["Key: s3cret"]))
@@ -142,14 +146,6 @@ def test_the_station_list_is_fetched_daily_and_for_a_new_station(city, server):
     feed.bikes["a"] = 0
     assert names(poll_at(city, 15)) == ["station_status"]
     assert names(poll_at(city, 24 * 60 + 15)) == ["station_information"]
-
-
-@pytest.mark.parametrize(("ttl", "first_due"), [(0, 5), (300, 5), (900, 15), (10**9, 60)])
-def test_ttl_is_respected_up_to_an_hour(city, server, ttl, first_due):
-    Gbfs(server).ttl = ttl
-    city.add(feed={"url": f"{server.url}/gbfs.json"})
-    poll_at(city, 0.1).run()
-    assert next(minutes for minutes in range(5, 99, 5) if poll_at(city, minutes).is_due()) == first_due
 
 
 def test_an_undated_status_gets_the_polls_time_and_survives_a_missing_list(city, server):
@@ -215,7 +211,8 @@ def test_the_job_polls_beside_a_run_and_keeps_the_address_to_itself(tmp_path, se
 
     with dg.instance_for_test() as instance:
         assert schedule.evaluate_tick(dg.build_schedule_context(instance)).run_requests, "to try once more"
-    server.answer, feed.now = feed, START + timedelta(minutes=2)
-    assert "Saved in station_status" in schedule.evaluate_tick(dg.build_schedule_context()).skip_message
+    server.answer = feed
+    for feed.now in (datetime.now(UTC) - timedelta(seconds=9), datetime.now(UTC)):  # Well within the ttl.
+        assert "Saved in station_status" in schedule.evaluate_tick(dg.build_schedule_context()).skip_message
     monkeypatch.setenv("BIKESEG_OFFLINE", "1")
     assert "BIKESEG_OFFLINE" in schedule.evaluate_tick(dg.build_schedule_context()).skip_message

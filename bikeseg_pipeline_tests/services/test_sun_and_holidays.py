@@ -87,6 +87,7 @@ def test_britain_has_englands_holidays_unless_told(subdivision, bank_holiday):
     [
         ({"country": "XX"}, "No holidays are known for the country XX"),
         ({"country": "PT", "subdivision": "99"}, "PT has no subdivision '99'. It has 01, 02"),
+        ({"country": "PT", "subdivision": "99", "holidays": {"source": "nager"}}, "PT has no subdivision"),
         ({"subdivision": "11"}, "needs a country"),
     ],
 )
@@ -114,12 +115,25 @@ def test_sunrise_service_is_asked_once_for_each_day_that_it_answers(city, add_da
     assert city.value("SELECT value FROM warehouse_info WHERE name = 'credit.sun'") == "sunrise-sunset.org"
 
 
-def test_nager_gives_public_holidays_of_the_country_and_the_region(city, add_days, describe, server):
+@pytest.mark.parametrize(
+    ("base", "path", "fields"),
+    [
+        ("/api/v4/Holidays", "/PT/2024", ["nationalHoliday", "subdivisionCodes", "holidayTypes"]),
+        ("/api/v3/PublicHolidays", "/2024/PT", ["global", "counties", "types"]),
+    ],
+)
+def test_nager_gives_public_holidays_of_the_country_and_the_region(
+    city, add_days, describe, server, base, path, fields
+):
     def holiday(day, kind="Public", counties=None):
-        return {"date": day, "name": "A day", "global": not counties, "counties": counties, "types": [kind]}
+        return {
+            "date": day,
+            "name": "A day",
+            **dict(zip(fields, [not counties, counties, [kind]], strict=True)),
+        }
 
     add_days("2024-06-01")
-    city.add(country="PT", subdivision="20", holidays={"source": "nager", "url": f"{server.url}/holidays"})
+    city.add(country="PT", subdivision="20", holidays={"source": "nager", "url": server.url + base})
     server.answer = lambda request: request.reply(b"", 204)
     assert describe()["holidays_are_known"] == ["Nager.Date: its reply is empty"]
     server.answer = lambda request: {"title": "Something else"}
@@ -132,7 +146,7 @@ def test_nager_gives_public_holidays_of_the_country_and_the_region(city, add_day
     ]
     assert describe() == describe() == {}
     assert city.rows("SELECT day FROM holidays ORDER BY day") == [(date(2024, 1, 1),), (date(2024, 6, 1),)]
-    assert [request.path for request in server.requests] == ["/holidays/2024/PT"] * 3
+    assert [request.path for request in server.requests] == [base + path] * 3
 
 
 def test_add_writes_no_wrong_region(tmp_path):

@@ -42,7 +42,7 @@ def asked(server):
 @pytest.fixture(autouse=True)
 def open_meteo(city, server):
     server.answer = archive()
-    city.add(weather={"url": f"{server.url}/v1/archive"})
+    city.add(weather={"url": server.url})
 
 
 @pytest.mark.parametrize("timezone", ["America/New_York", "Asia/Kolkata"])
@@ -122,12 +122,12 @@ def test_a_network_that_moves_is_asked_for_again(server, add_days, describe):
 
 
 def test_a_key_goes_to_the_paid_host_and_into_no_error(server, monkeypatch):
-    monkeypatch.setattr(weather, "PAID_ARCHIVE", f"{server.url}/paid")
+    monkeypatch.setattr(weather, "PAID_HOST", server.url)
     monkeypatch.setenv("BIKESEG_OPEN_METEO_KEY", "s3cret")
     server.answer = lambda request: request.reply({"reason": f"{request.query['apikey']} is wrong"}, 400)
     with pytest.raises(ServiceError, match=r"400 Bad Request$"):
         weather.OpenMeteo(Network(timezone="UTC"), LISBON).pull((date(2024, 1, 1),) * 2)
-    assert server.requests[0].path == "/paid"
+    assert server.requests[0].path == "/v1/archive"
 
 
 def test_a_station_is_read_by_its_template_and_layout(city, server, add_days, describe):
@@ -140,14 +140,14 @@ def test_a_station_is_read_by_its_template_and_layout(city, server, add_days, de
     server.answer = answer
     columns = {"time": "quando", "precipitation_mm": "chuva", "wind_speed_ms": "vento"}
     url = server.url + "/{date:%Y%m%d}?at={lat},{lon}&key={key}"
-    city.add(
-        weather={"source": "url", "url": url, "key": "a&b", "layout": {"columns": columns, "credit": "Us"}}
-    )
+    access = {"key": "a&b", "headers": ["Authorization: Basic YTpi"]}
+    city.add(weather={"source": "url", "url": url, "layout": {"columns": columns, "credit": "Us"}} | access)
     add_days("2024-01-10", "2024-01-11")
     describe()
     assert describe() == {"weather_is_known": ["the weather address: it left values out"]}
     assert [request.path for request in server.requests] == ["/20240111", "/20240110", "/20240111"]
     assert server.requests[0].query == {"at": "38.72,-9.14", "key": "a&b"}
+    assert server.requests[0].handler.headers["Authorization"] == "Basic YTpi"
     assert city.rows("SELECT precipitation_mm, wind_speed_ms FROM weather WHERE hour(hour_start) = 8") == [
         (1, 10)
     ]
@@ -159,6 +159,7 @@ def test_a_station_is_read_by_its_template_and_layout(city, server, add_days, de
     [
         {"source": "url"},
         {"url": "s3cret"},
+        {"headers": ["Key: s3cret"]},
         {"url": "http://host/{date}"},
         {"source": "url", "url": "http://host/{s3cret}"},
     ],
