@@ -124,7 +124,7 @@ def _download(
         if reply.is_redirect:
             reply.close()
 
-    retry = RetryUntilDeadline(
+    retry: Any = RetryUntilDeadline(
         TRIES - 1, status_forcelist=RETRIED_STATUSES, backoff_factor=BACKOFF_SECONDS, raise_on_status=False
     )
     with Session() as session:
@@ -139,7 +139,7 @@ def _download(
                     return _body_of(reply, deadline)
                 except requests.exceptions.ChunkedEncodingError as error:
                     # urllib3's own retries end where a streamed body begins.
-                    retry = reply.raw.retries.increment("GET", error=error)
+                    retry = (reply.raw.retries or retry).increment("GET", error=error)
 
 
 def _body_of(reply: Any, deadline: float) -> bytes:

@@ -43,7 +43,12 @@ class RiderCounts:
         return self.hours @ indicator(hour + 24 * (weekday >= 5), 48)
 
     def by_ticket_attribute(self) -> tuple[csr_array, list[tuple[str, str]]]:
-        """Trips by service brand, tariff and user type, and each column's (attribute, value).
+        """Trips by the columns of `ticket_attributes`, and their labels."""
+        membership, labels = self.ticket_attributes()
+        return self.tickets @ membership, labels
+
+    def ticket_attributes(self) -> tuple[csr_array, list[tuple[str, str]]]:
+        """Ones for each ticket's service brand, tariff and user type, and each column's (attribute, value).
 
         A ticket that no product list describes stands for itself, under the attribute `ticket`.
         """
@@ -58,7 +63,7 @@ class RiderCounts:
             (np.ones(len(pairs), np.float32), (cells.index, [position[pair] for pair in pairs])),
             shape=(len(described), len(labels)),
         )
-        return self.tickets @ membership, labels
+        return membership, labels
 
 
 def indicator(labels: np.ndarray, columns: int) -> csr_array:

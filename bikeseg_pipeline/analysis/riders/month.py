@@ -10,7 +10,7 @@ from bikeseg_pipeline.analysis.riders.continuity import carry_ids, segment_signa
 from bikeseg_pipeline.analysis.riders.counts import RiderCounts, indicator, uses_excluded_product
 from bikeseg_pipeline.analysis.riders.naming import describe_segments
 from bikeseg_pipeline.analysis.riders.pipelines import segment_riders
-from bikeseg_pipeline.analysis.riders.profiles import profile_segments
+from bikeseg_pipeline.analysis.riders.profiles import profile_segments, published
 from bikeseg_pipeline.settings.riders import RiderOptions
 
 
@@ -59,9 +59,9 @@ def segment_month(
         segment_ids=ids[found.labels],
         mixtures=(found.mixtures @ indicator(ids, ids.max() + 1)).sorted_indices(),
         segments=with_ids(describe_segments(counts, found.labels, profiles, days)),
-        hours=with_ids(profiles.hours),
-        zones=with_ids(profiles.zones),
-        tickets=with_ids(profiles.tickets),
+        hours=with_ids(published(profiles.hours)),
+        zones=with_ids(published(profiles.zones)),
+        tickets=with_ids(published(profiles.tickets)),
         candidates=found.candidates,
         signatures=with_ids(signatures),
     )

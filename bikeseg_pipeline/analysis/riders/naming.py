@@ -1,4 +1,4 @@
-"""Names and sentences for segments, made by rule. Hours, zones and tickets come from open cells only."""
+"""Names and sentences for segments, made by rule. They quote no figure that is withheld."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -25,6 +25,9 @@ OCCASIONAL_TRIPS_A_WEEK = 4
 FREQUENT_TRIPS_A_WEEK = 10
 TOP = 3
 
+Ranking = list[tuple[str, str]]
+"""Labels, each with its share as " (40%)", or with "" if that is withheld."""
+
 
 @dataclass(frozen=True)
 class _Portrait:
@@ -34,9 +37,10 @@ class _Portrait:
     trips: int
     trips_a_week: float
     day: np.ndarray
+    shows_weekend_share: bool
     peaks: list[int]
-    zones: list[tuple[str, float]]
-    tickets: list[tuple[str, float]]
+    zones: Ranking
+    tickets: Ranking
 
     @property
     def weekend_share(self) -> float:
@@ -55,7 +59,8 @@ def describe_segments(counts: RiderCounts, labels: np.ndarray, profiles: Profile
             trips=int(trips[segment]),
             trips_a_week=7 * trips[segment] / sizes[segment] / days,
             day=mean_days[segment].reshape(2, 24),
-            peaks=_peaks(profiles.day_hours, segment),
+            shows_weekend_share=profiles.shows_weekend_share[segment],
+            peaks=_peaks(profiles.day_hours[segment].sum(axis=0)),
             zones=_top(profiles.zones[profiles.zones["zone"] != UNKNOWN], segment, "zone"),
             tickets=_top(telling_tickets, segment, "value"),
         )
@@ -70,7 +75,7 @@ def describe_segments(counts: RiderCounts, labels: np.ndarray, profiles: Profile
             "rider_share": sizes / sizes.sum(),
             "trips": trips.astype(np.int64),
             "trips_per_rider": trips / sizes,
-            "weekend_share": [portrait.weekend_share for portrait in portraits],
+            "weekend_share": [p.weekend_share if p.shows_weekend_share else np.nan for p in portraits],
             "top_zones": [_listing(portrait.zones) for portrait in portraits],
             "ticket_mix": [_listing(portrait.tickets) for portrait in portraits],
         }
@@ -140,25 +145,22 @@ def _origin(zone: str) -> str:
 
 
 def _sentence(portrait: _Portrait) -> str:
-    clauses = [
-        f"{portrait.riders:,} riders make {portrait.trips_a_week:.1f} trips a week each",
-        f"{portrait.weekend_share:.0%} of them at weekends",
-    ]
+    clauses = [f"{portrait.riders:,} riders make {portrait.trips_a_week:.1f} trips a week each"]
+    if portrait.shows_weekend_share:
+        clauses.append(f"{portrait.weekend_share:.0%} of them at weekends")
     if portrait.peaks:
         clauses.append("peaking at " + " and ".join(f"{hour:02}:00" for hour in sorted(portrait.peaks)))
     if portrait.zones:
-        clauses.append(f"most often {_origin(portrait.zones[0][0])} ({portrait.zones[0][1]:.0%})")
+        clauses.append(f"most often {_origin(portrait.zones[0][0])}{portrait.zones[0][1]}")
     if portrait.tickets:
-        clauses.append(f"chiefly on {portrait.tickets[0][0]} tickets ({portrait.tickets[0][1]:.0%})")
+        clauses.append(f"chiefly on {portrait.tickets[0][0]} tickets{portrait.tickets[0][1]}")
     return ", ".join(clauses) + "."
 
 
-def _peaks(day_hours: pd.DataFrame, segment: int) -> list[int]:
+def _peaks(trips: np.ndarray) -> list[int]:
     """The busiest hour, and the busiest at least three hours from it if that is half as busy."""
-    cells = day_hours[day_hours["segment"] == segment]
-    if cells.empty:
+    if not trips.any():
         return []
-    trips = np.bincount(cells["hour"], cells["trips"], minlength=24)
     first = int(trips.argmax())
     is_apart = abs((np.arange(24) - first + 12) % 24 - 12) >= 3
     is_summit = (trips >= np.roll(trips, 1)) & (trips >= np.roll(trips, -1))
@@ -174,10 +176,13 @@ def _most_telling_attribute(tickets: pd.DataFrame) -> pd.DataFrame:
     return tickets[tickets["attribute"] == mixes.var(ddof=0).groupby("attribute").sum().idxmax()]
 
 
-def _top(cells: pd.DataFrame, segment: int, column: str) -> list[tuple[str, float]]:
+def _top(cells: pd.DataFrame, segment: int, column: str) -> Ranking:
     top = cells[cells["segment"] == segment].nlargest(TOP, "share")
-    return list(zip(top[column], top["share"], strict=True))
+    return [
+        (label, "" if is_withheld else f" ({share:.0%})")
+        for label, share, is_withheld in top[[column, "share", "is_withheld"]].itertuples(index=False)
+    ]
 
 
-def _listing(top: list[tuple[str, float]]) -> str | None:
-    return "; ".join(f"{label} ({share:.0%})" for label, share in top) or None
+def _listing(top: Ranking) -> str | None:
+    return "; ".join(label + share for label, share in top) or None

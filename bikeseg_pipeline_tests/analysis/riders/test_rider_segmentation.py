@@ -122,7 +122,9 @@ def test_profiles_match_a_plain_count(riders_with):
     for cell in month.hours.itertuples():
         trips = counts.hours.toarray()[month.segment_ids == cell.segment_id]
         column = trips[:, 24 * (cell.weekday - 1) + cell.hour]
-        assert (cell.riders, cell.trips) == ((column > 0).sum(), column.sum())
+        assert cell.trips == column.sum()
+        assert pd.isna(cell.riders) == (0 < (column == 0).sum() < 10)
+        assert pd.isna(cell.riders) or cell.riders == (column > 0).sum()
         assert cell.share == pytest.approx(column.sum() / trips.sum())
     assert len(month.hours) == len(EARLY) + len(WEEKEND)
     assert set(month.segments["ticket_mix"]) == {"pass (100%)", "day (100%)"}
