@@ -9,6 +9,14 @@ class FileRefused(BikesegError):
     """A file cannot be loaded. The other files still are."""
 
 
+class NoLayout(FileRefused):
+    """No layout fits a file's header. The message never quotes it, as it may be a row about a person."""
+
+    def __init__(self, message: str, header: tuple[str, ...]) -> None:
+        super().__init__(message)
+        self.header = header
+
+
 class NotATable(FileRefused):
     """A file is sound, but holds nothing that bikeseg reads. It is passed over."""
 

@@ -106,6 +106,22 @@ def run(
     run_network(project, network, period | {"paths": [str(path.resolve()) for path in paths or ()]})
 
 
+@app.command()
+def inspect(
+    network: NetworkName,
+    file: Annotated[Path, typer.Argument(help="A file or an archive.")],
+    save: Annotated[bool, typer.Option("--save", help="Write the new layout into bikeseg.toml.")] = False,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=HEADER", help="Say what a column is, as bikes=Räder.")
+    ] = None,
+) -> None:
+    """Show how a file would be read. Where no layout fits, work one out from its values."""
+    from bikeseg_pipeline.cli.inspecting import print_inspection
+    from bikeseg_pipeline.settings.project import Project
+
+    print_inspection(Project.current(), network, file, column or [], save)
+
+
 def _days_in(given: str) -> tuple[str, str]:
     """The first and the last day of a day, a month or a year."""
     from pandas import Period

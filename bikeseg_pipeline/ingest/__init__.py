@@ -1,6 +1,7 @@
 """From files to raw rows.
 
 `loader` leads. `files` finds what is new, `unpack` opens archives, and `formats` reads each file as a sheet
-of text under the layout that `layouts` recognises. `reader` and `rows` type it, `raw_writer` stores it, and
-`revisions` takes out what a new version or the user has withdrawn.
+of text under the layout that `layouts` recognises. `conventions` settles its formats and units, `reader` and
+`rows` type it, `raw_writer` stores it, and `revisions` takes out what a new version or the user has
+withdrawn. `inspection` reads a file without storing it, and `inference` works out a layout from its values.
 """

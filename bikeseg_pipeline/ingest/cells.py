@@ -13,8 +13,8 @@ from bikeseg_pipeline.ingest.times import (
     DAY,
     NO_TIME,
     Written,
+    are_clocks,
     instants,
-    is_clock_only,
     local_days,
     parse_times,
     utc_candidates,
@@ -27,6 +27,17 @@ Columns = dict[str, pa.Array | np.ndarray]
 
 
 @dataclass(frozen=True)
+class Conventions:
+    """What a single cell leaves open, and its file as a whole settles."""
+
+    day_first: bool | None = None
+    fill_is_percent: bool = False
+    duration_unit_s: float = 1
+    times_are_rounded: bool = False
+    """Whether trips begin and end on the quarter hour, so that only their durations are exact."""
+
+
+@dataclass(frozen=True)
 class Cells:
     """A column that the file lacks is all NULL."""
 
@@ -34,15 +45,14 @@ class Cells:
     """In one chunk."""
     match: Match
     timezone: str
-    day_first: bool | None
-
-    def only(self, rows: np.ndarray) -> "Cells":
-        return replace(self, batch=self.batch.take(rows))
+    conventions: Conventions
 
     def raw(self, column: str) -> pa.Array:
         if not (source := self.match.sources.get(column)):
             return pa.nulls(len(self.batch), pa.string())
-        cells = self.batch[source.header].chunk(0)
+        cells, *more = (self.batch[header].chunk(0) for header in self.match.headers_of(column))
+        if more:
+            cells = pc.binary_join_element_wise(*map(values.identifier, (cells, *more)), " ")
         if source.pattern:
             return values.by_distinct(cells, partial(values.captured, pattern=source.pattern))
         return cells
@@ -72,21 +82,28 @@ class Cells:
         }
 
     def written(self, column: str) -> Written:
-        cells = self.raw(column)
-        sample = next((cell for cell in cells[:50].to_pylist() if cell and cell.strip()[:1].isdigit()), "")
-        if not is_clock_only(sample):
-            return parse_times(cells, self.day_first)
+        """A cell that holds only a time of day takes its date from the date's column."""
+        cells, day_first = self.raw(column), self.conventions.day_first
         is_undated_end = column == "ended_at" and "end_date" not in self.match.sources
-        dates = self.raw("start_date" if is_undated_end else DATE_COLUMNS[column])
-        cells = pc.binary_join_element_wise(
-            values.by_distinct(dates, without_clock), pc.utf8_trim_whitespace(cells), " "
-        )
-        written = parse_times(cells, self.day_first)
+        date_column = "start_date" if is_undated_end else DATE_COLUMNS[column]
+        has_dates = self.match.headers_of(date_column) not in ([], self.match.headers_of(column))
+        if not has_dates or not pc.any(is_clock := are_clocks(cells)).as_py():
+            return parse_times(cells, day_first)
+        dates = values.by_distinct(self.raw(date_column), without_clock)
+        dated = pc.binary_join_element_wise(dates, values.by_distinct(cells, values.text), " ")
+        written = parse_times(pc.if_else(is_clock, dated, cells), day_first)
         if not is_undated_end:
             return written
         end = written.time
         is_past_midnight = (end != NO_TIME) & (end + DAY // 2 < self.written("started_at").time)
-        return replace(written, time=end + DAY * is_past_midnight)
+        return replace(written, time=end + DAY * (is_past_midnight & is_clock.to_numpy(zero_copy_only=False)))
+
+    def duration(self) -> np.ndarray:
+        """In seconds, as the file states it."""
+        return np.fmax(
+            values.seconds(self.raw("duration_s"), self.conventions.duration_unit_s),
+            values.seconds(self.raw("duration_min"), 60),
+        )
 
     def time(self, column: str) -> tuple[np.ndarray, np.ndarray]:
         """The time in UTC by the offsets before and after a clock change."""

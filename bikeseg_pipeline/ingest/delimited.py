@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from http import HTTPStatus
 from itertools import islice
 
 import pyarrow as pa
@@ -14,7 +15,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest.layouts import Header, Layouts, Match
+from bikeseg_pipeline.ingest.headers import Header
+from bikeseg_pipeline.ingest.layouts import Layouts, Match
 from bikeseg_pipeline.ingest.sheet import BLOCK_BYTES, HEADER_SEARCH_ROWS, Sheet
 from bikeseg_pipeline.ingest.unpack import SMALL_BYTES, Member
 
@@ -22,11 +24,12 @@ SEPARATORS = ",;\t|"
 HEAD_BYTES = 1 << 16
 UNCLOSED_QUOTE = "a quotation mark is never closed, so its rows cannot be told apart"
 FOOTER = re.compile(r"```|[^,;\t|]*[^\W\d]{3} [^,;\t|]*|\d+ rows")
+SERVER_ERROR = re.compile(r"(?is)\s*(?:<.*?<title>)?\s*([45]\d\d):? [a-z -]{2,40}(?:$|[<\r\n.])")
 LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class CsvPlan:
     """How to read the files that share a header."""
 
     match: Match
@@ -36,16 +39,15 @@ class Plan:
     constants: dict[str, str]
 
     @cached_property
-    def places(self) -> dict[str, int]:
-        return {name: self.header.index(name) for name in self.match.headers if name not in self.constants}
+    def indices(self) -> dict[str, int]:
+        return {name: index for name, index in self.match.to_read.items() if name not in self.constants}
 
 
-def read_delimited(member: Member, encoding: str, layouts: Layouts) -> Sheet:
-    head = member.read(HEAD_BYTES).decode(encoding, "replace").lstrip("\ufeff")
-    plan = _plan(head, layouts)
+def read_delimited(member: Member, encoding: str, plan: CsvPlan) -> Sheet:
+    head = _head(member, encoding)
     lines = list(islice(_lines(head), plan.lines_to_skip, plan.lines_to_skip + 2))
     # Some programs end every row with a separator, but not the header.
-    width = max(len(plan.header), min((len(_cells(line, plan.separator)) for line in lines), default=0))
+    width = max(len(plan.header), min((len(cells_of(line, plan.separator)) for line in lines), default=0))
 
     def batches() -> Iterator[pa.Table]:
         ragged: list[str] = []
@@ -61,8 +63,13 @@ def read_delimited(member: Member, encoding: str, layouts: Layouts) -> Sheet:
     return sheet
 
 
-def _plan(head: str, layouts: Layouts) -> Plan:
+def _head(member: Member, encoding: str) -> str:
+    return member.read(HEAD_BYTES).decode(encoding, "replace").lstrip("\ufeff")
+
+
+def plan_of(member: Member, encoding: str, layouts: Layouts) -> CsvPlan:
     """Find the header, which may stand below a title."""
+    head = _head(member, encoding)
     above: tuple[str, ...] = ()
     for line in islice(_lines(head), HEADER_SEARCH_ROWS):
         if plan := _plan_for(line, above, layouts):
@@ -72,18 +79,26 @@ def _plan(head: str, layouts: Layouts) -> Plan:
         raise FileRefused("it is empty")
     if "\0" in head:
         raise FileRefused("it is not in a format that can be read: CSV, XLSX, Parquet or JSON")
-    if reply := re.match(r"(?is)\s*(?:<.*?<title>)?\s*([45]\d\d:? [a-z ]{2,40})", head):
-        raise FileRefused(f"it is a server's error message, not data: {reply[1].strip()}")
-    raise layouts.refusal([_cells(line, separator) for line in above for separator in SEPARATORS])
+    if (reply := SERVER_ERROR.match(head)) and int(reply[1]) in list(HTTPStatus):
+        status = HTTPStatus(int(reply[1]))
+        raise FileRefused(f"it is a server's error message, not data: {status.value} {status.phrase}")
+    tables = [[cells_of(line, separator) for line in above] for separator in SEPARATORS]
+    raise layouts.refusal(max(tables, key=_evenness))
+
+
+def _evenness(rows: list[Header]) -> tuple[int, int]:
+    """The right separator splits most lines into the same number of cells."""
+    widths = [len(row) for row in rows if len(row) > 1]
+    return max(((widths.count(width), width) for width in widths), default=(0, 0))
 
 
 @lru_cache(maxsize=256)
-def _plan_for(line: str, above: tuple[str, ...], layouts: Layouts) -> Plan | None:
+def _plan_for(line: str, above: tuple[str, ...], layouts: Layouts) -> CsvPlan | None:
     for separator in sorted(SEPARATORS, key=line.count, reverse=True)[:2]:
-        header = _cells(line, separator)
-        constants = _preamble([_cells(text, separator) for text in above])
+        header = cells_of(line, separator)
+        constants = _preamble([cells_of(text, separator) for text in above])
         if match := layouts.recognise((*header, *constants)):
-            return Plan(match, header, separator, len(above) + 1, constants)
+            return CsvPlan(match, header, separator, len(above) + 1, constants)
     return None
 
 
@@ -94,7 +109,9 @@ def _preamble(rows: list[Header]) -> dict[str, str]:
     return {}
 
 
-def _parsed(member: Member, encoding: str, plan: Plan, width: int, ragged: list[str]) -> Iterator[pa.Table]:
+def _parsed(
+    member: Member, encoding: str, plan: CsvPlan, width: int, ragged: list[str]
+) -> Iterator[pa.Table]:
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         ragged.append(row.text)
         return "skip"
@@ -128,28 +145,28 @@ def _as_utf8(stream: pa.NativeFile, encoding: str) -> pa.NativeFile:
     return pa.TransformInputStream(stream, lambda block: decoder.decode(bytes(block), not block).encode())
 
 
-def _without_run_on(rows: pa.Table, plan: Plan) -> pa.Table:
+def _without_run_on(rows: pa.Table, plan: CsvPlan) -> pa.Table:
     """A stray quote in a row's last cell leaves the row its width, and swallows the rows after it."""
     last = rows.columns[-1]
     if pc.any(pc.match_substring(last, plan.separator)).as_py():
         another_row = rf"[\r\n]([^\r\n]*[{plan.separator}]){{{min(len(plan.header) - 1, 50)}}}"
         if pc.any(pc.match_substring_regex(last, another_row)).as_py():
             raise FileRefused(UNCLOSED_QUOTE)
-    return rows.select(range(len(plan.places)))
+    return rows.select(range(len(plan.indices)))
 
 
 @lru_cache(maxsize=256)
 def _options(
-    plan: Plan, width: int, is_large: bool
+    plan: CsvPlan, width: int, is_large: bool
 ) -> tuple[pyarrow.csv.ReadOptions, pyarrow.csv.ConvertOptions]:
-    wanted = [str(place) for place in plan.places.values()]
+    wanted = [str(index) for index in plan.indices.values()]
     last = str(width - 1)
     return (
         pyarrow.csv.ReadOptions(
             use_threads=is_large,
             block_size=BLOCK_BYTES,
             skip_rows=plan.lines_to_skip,
-            column_names=[str(place) for place in range(width)],
+            column_names=[str(index) for index in range(width)],
         ),
         pyarrow.csv.ConvertOptions(
             include_columns=[*wanted, last],
@@ -158,30 +175,38 @@ def _options(
     )
 
 
-def _mended(ragged: list[str], member: Member, encoding: str, plan: Plan, sheet: Sheet) -> pa.Table:
+def _mended(ragged: list[str], member: Member, encoding: str, plan: CsvPlan, sheet: Sheet) -> pa.Table:
     """Take the rows with more or fewer cells than the header. Those that only differ in empty cells at the
-    end are kept."""
+    end are kept. In one that has lost a quotation mark, the cells have shifted."""
     width, rows = len(plan.header), []
     tail = member.read(skip=max(member.size - HEAD_BYTES, 0) // 2 * 2).decode(encoding, "replace")
     taken = ragged[:]
     del ragged[: len(taken)]  # Arrow reads ahead, and may be adding to the list.
-    for text in taken:
-        cells = _cells(text, plan.separator)
-        if len(cells) != width and re.search(r"[\r\n].", text):
-            raise FileRefused(UNCLOSED_QUOTE)
+    for text in (line for row in taken for line in _unjoined(row, plan)):
+        cells = cells_of(text, plan.separator)
         if len(cells) < width and any(cells) and tail.endswith(text) and not FOOTER.fullmatch(text):
             raise FileRefused("it is cut off in the middle of its last row")
-        if any(cells[width:]):
+        if any(cells[width:]) or text.count('"') % 2:
             sheet.malformed_rows += 1
         else:
             rows.append(cells + ("",) * width)
-    places = plan.places.values()
-    return pa.table({str(place): pa.array([row[place] for row in rows], pa.string()) for place in places})
+    indices = plan.indices.values()
+    return pa.table({str(index): pa.array([row[index] for row in rows], pa.string()) for index in indices})
 
 
-def _named(batch: pa.Table, plan: Plan) -> pa.Table:
-    batch = batch.rename_columns(list(plan.places))
-    for name in plan.match.headers:
+def _unjoined(row: str, plan: CsvPlan) -> list[str]:
+    """Where all cells are quoted, a quotation mark lost in the last cell joins just two lines."""
+    lines = [line for line in _lines(row) if line]
+    if len(lines) < 2 or len(cells_of(row, plan.separator)) == len(plan.header):
+        return [row]
+    if len(lines) == 2 and lines[1].startswith('"') and lines[1].count('"') % 2 == 0:
+        return lines
+    raise FileRefused(UNCLOSED_QUOTE)
+
+
+def _named(batch: pa.Table, plan: CsvPlan) -> pa.Table:
+    batch = batch.rename_columns(list(plan.indices))
+    for name in plan.match.to_read:
         if name in plan.constants:
             batch = batch.append_column(name, pa.repeat(plan.constants[name], len(batch)))
     return batch
@@ -191,7 +216,7 @@ def _lines(text: str) -> Iterator[str]:
     return (found[1] for found in LINE.finditer(text) if found[0])
 
 
-def _cells(line: str, separator: str) -> Header:
+def cells_of(line: str, separator: str) -> Header:
     try:
         row = next(csv.reader(io.StringIO(line, newline=""), delimiter=separator, skipinitialspace=True), [])
     except csv.Error:

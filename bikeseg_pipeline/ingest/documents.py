@@ -1,20 +1,21 @@
 """JSON and JSON Lines: the records within a document, as rows."""
 
-import io
 import json
-from collections.abc import Iterator
-from functools import partial
-from itertools import chain, islice
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from itertools import chain
 from typing import Any, TypeGuard
 
 import pyarrow as pa
 
 from bikeseg_pipeline.errors import FileRefused, NotATable
-from bikeseg_pipeline.ingest.layouts import Header, Layouts
-from bikeseg_pipeline.ingest.sheet import BATCH_ROWS, Sheet
+from bikeseg_pipeline.ingest.headers import Header
+from bikeseg_pipeline.ingest.json_text import json_values
+from bikeseg_pipeline.ingest.layouts import Layouts
+from bikeseg_pipeline.ingest.sheet import Sheet
 from bikeseg_pipeline.ingest.unpack import Member
 
-MAX_DOCUMENT_CHARACTERS = 512 << 20
 MAX_NESTING = 4
 RECORDS_UNDER = (
     *("data", "stations", "values", "features", "results", "records", "trips", "network", "items"),
@@ -24,63 +25,36 @@ COLUMNS_UNDER = ("hourly", "minutely_15", "daily")
 CONTAINERS = dict.fromkeys((*RECORDS_UNDER, *COLUMNS_UNDER))
 
 Record = dict[str, Any]
-# Numbers stay as they were written, so that the id 5379.10 keeps its zero.
-_decoded = partial(json.loads, parse_int=str, parse_float=str, parse_constant=str)
 
 
 def read_documents(member: Member, encoding: str, layouts: Layouts) -> Sheet:
-    def chunks() -> Iterator[list[Record]]:
-        records = chain.from_iterable(map(_records, _documents(member, encoding, malformed)))
-        return iter(lambda: list(islice(records, BATCH_ROWS)), [])
+    def chunks(records_of: Callable[[Any], list[Record]]) -> Iterator[list[Record]]:
+        for documents in json_values(member, encoding, RECORDS_UNDER, malformed):
+            if records := [record for document in documents for record in records_of(document)]:
+                yield records
 
     def batches() -> Iterator[pa.Table]:
-        for records in begun.pop() if begun else chunks():
-            yield pa.table({name: _column(records, name) for name in sheet.match.headers})
+        for records in begun.pop() if begun else chunks(records_of):
+            yield pa.table({name: _column(records, name) for name in sheet.match.to_read})
         sheet.malformed_rows = len(malformed)
 
     malformed: set[int] = set()
-    rest = chunks()
+    records_of: Callable[[Any], list[Record]] = _records
+    rest = chunks(records_of)
     first = next(rest, [])
-    begun = [chain([first], rest)]
     if not first:
         raise FileRefused("it holds no records")
     header = _header(first)
     is_about_stations = "station_id" in header and not {"bike_id", "vehicle_id"} & {*header}
     if "feed.ttl" in header and not is_about_stations:
         raise NotATable("it is a GBFS feed of something other than stations")
+    if not layouts.recognise(header) and _are_wrappers(first):
+        records_of = _largest_table
+        rest = chunks(records_of)
+        header = _header(first := next(rest, []))
+    begun = [chain([first], rest)]
     sheet = Sheet(layouts.require(header), batches)
     return sheet
-
-
-def _documents(member: Member, encoding: str, malformed: set[int]) -> Iterator[Any]:
-    """The one document of a file, or one for each of its lines."""
-    with io.TextIOWrapper(member.stream(), encoding, errors="replace") as text:
-        lines = iter(lambda: _within_limit(text.readline(MAX_DOCUMENT_CHARACTERS + 1)), "")
-        try:
-            first = next(line for line in lines if line.strip("\ufeff \t\n")).lstrip("\ufeff")
-            try:
-                yield _decoded(first)
-            except json.JSONDecodeError:
-                yield _decoded(_within_limit(first + text.read(MAX_DOCUMENT_CHARACTERS)))
-            for number, line in enumerate(filter(str.strip, lines)):
-                try:
-                    yield _decoded(line)
-                except json.JSONDecodeError:
-                    if not line.endswith("\n"):
-                        raise FileRefused("it is cut off in the middle of its last line") from None
-                    malformed.add(number)
-        except json.JSONDecodeError as error:
-            raise FileRefused(f"its JSON is cut off or damaged at line {error.lineno}: {error.msg}") from None
-        except RecursionError:
-            raise FileRefused("its JSON is nested too deeply") from None
-
-
-def _within_limit(text: str) -> str:
-    if len(text) > MAX_DOCUMENT_CHARACTERS:
-        raise FileRefused(
-            f"one JSON document is over the limit of {MAX_DOCUMENT_CHARACTERS >> 20} MB; use JSON Lines"
-        )
-    return text
 
 
 def _records(document: Any, depth: int = 0) -> list[Record]:
@@ -110,6 +84,31 @@ def _records(document: Any, depth: int = 0) -> list[Record]:
     return [document]
 
 
+def _are_wrappers(records: list[Record]) -> bool:
+    """Whether these are whole documents, with their records under keys that we do not know."""
+    values = [value for key, value in records[0].items() if not key.startswith("feed.")]
+    is_bare = sum(not isinstance(value, list | dict) for value in values) < 4
+    return (len(records) == 1 or is_bare) and len(_largest_table(records[0])) > 1
+
+
+def _largest_table(document: Any, depth: int = 0) -> list[Record]:
+    """The most records with the same keys. The keys that lead to them, which may be riders', are dropped."""
+    if isinstance(document, list):
+        return [record for record in document if isinstance(record, dict)]
+    if not isinstance(document, dict) or depth > MAX_NESTING:
+        return []
+    tables: dict[frozenset[str], list[Record]] = defaultdict(list)
+    for value in document.values():
+        if records := _largest_table(value, depth + 1):
+            tables[frozenset(records[0])] += records
+    largest = max(tables.values(), key=len, default=[])
+    if len(largest) < 2:
+        return [document]
+    # In a document keyed by rider, any key may be one, so only a small wrapper speaks for its records.
+    shared = {f"feed.{name}": value for name, value in document.items() if isinstance(value, str)}
+    return [record | shared for record in largest] if 0 < len(shared) < 10 else largest
+
+
 def _is_keyed_by_id(inner: Any) -> TypeGuard[dict[str, Record]]:
     return isinstance(inner, dict) and all(key.isdigit() and isinstance(inner[key], dict) for key in inner)
 
@@ -131,7 +130,7 @@ def _point(feature: Record) -> Record:
 
 def _header(records: list[Record], depth: int = 0) -> Header:
     names: list[str] = []
-    for name in sorted(set().union(*records)):
+    for name in dict.fromkeys([*records[0], *sorted(set().union(*records))]) if records else ():
         names.append(name)
         example = next((value for record in records if (value := record.get(name)) is not None), None)
         if isinstance(example, dict) and depth < MAX_NESTING:
@@ -157,4 +156,6 @@ def _as_text(value: Any) -> str | None:
             return "true" if value else "false"
         case str(text) | [{"text": str(text)}, *_]:  # GBFS 3 gives a name in several languages.
             return text.encode(errors="replace").decode()
-    return json.dumps(value)
+        case int() | Decimal():  # As a streamed document gives its numbers.
+            return str(value)
+    return json.dumps(value, default=str)

@@ -55,7 +55,9 @@ def ledger_name(path: Path | str, folder: Path) -> str:
 
 def reader_digest(network: Network) -> str:
     """Changes when a refused file deserves another try."""
-    return digest_of(VERSION, network.model_dump_json(include={"layouts", "day_first"}))
+    return digest_of(
+        VERSION, network.model_dump_json(include={"layouts", "day_first", "encoding", "country"})
+    )
 
 
 def changed_files(warehouse: Warehouse, paths: Iterable[Path] = ()) -> list[File]:

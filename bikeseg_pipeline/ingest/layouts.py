@@ -1,21 +1,30 @@
 """Which layout a header belongs to, and what to tell the user if none."""
 
-import json
 import re
 import tomllib
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
 
-from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.settings.layouts import COLUMNS, Layout, Source
+from bikeseg_pipeline.digests import digest_of
+from bikeseg_pipeline.errors import FileRefused, NoLayout
+from bikeseg_pipeline.ingest.headers import (
+    WEATHER_UNIT_SUFFIX,
+    Header,
+    likely_header,
+    loosely,
+    unique_names,
+    unit_in,
+)
+from bikeseg_pipeline.settings.layouts import COLUMNS, Kind, Layout, Source
 
-Header = tuple[str, ...]
 STATION_WORDS = "station|estacion|stop|kiosk|terminal|origin"
-UNIT = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
+JOINED_BY = " + "
+# What a layout may name in place of a header. The last two are for a file with one column per station.
+FILE_NAME, FILE_TIME, COLUMN_HEADER, COLUMN_VALUE = "file.name", "file.time", "column.header", "column.value"
+NOT_IN_THE_HEADER = (FILE_NAME, FILE_TIME, COLUMN_HEADER, COLUMN_VALUE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +40,42 @@ class Match:
     missing: list[list[str]]
 
     @cached_property
+    def indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(unique_names(self.header))}
+
+    def headers_of(self, column: str) -> list[str]:
+        """Several where the layout joins them, and none for a column that the file lacks."""
+        if column not in self.sources:
+            return []
+        header = self.sources[column].header
+        return [header] if header in self.indices else header.split(JOINED_BY)
+
+    @cached_property
+    def named(self) -> list[str]:
+        """All that the sources name."""
+        return list(dict.fromkeys(header for column in self.sources for header in self.headers_of(column)))
+
+    @cached_property
     def headers(self) -> list[str]:
-        return list(dict.fromkeys(source.header for source in self.sources.values()))
+        """The file's own headers among those named."""
+        return [header for header in self.named if header not in NOT_IN_THE_HEADER]
+
+    @cached_property
+    def station_headers(self) -> list[str]:
+        """In a file with one column per station, every other header."""
+        if COLUMN_VALUE not in self.named:
+            return []
+        return [name for name, index in self.indices.items() if self.header[index] and name not in self.named]
+
+    @cached_property
+    def to_read(self) -> dict[str, int]:
+        """The columns to read from the file, each with its index."""
+        return {name: self.indices[name] for name in (*self.headers, *self.station_headers)}
 
     def unit(self, column: str) -> str:
-        """What the header gives in brackets, in lower case. Empty for a column that the file lacks."""
-        found = UNIT.search(self.sources[column].header) if column in self.sources else None
-        return found[1].strip(" .").lower() if found else ""
+        """What the layout or the header gives, in lower case. Empty for a column that the file lacks."""
+        source = self.sources.get(column)
+        return (source.unit or unit_in(source.header)).lower() if source else ""
 
     def is_utc(self, column: str) -> bool:
         return self.unit(column) in ("utc", "gmt") or self.ends_with(column, "utc")
@@ -53,43 +91,42 @@ class Layouts:
         self._network = network
         self._layouts = [(name, _with_marks(layout)) for name, layout in own.items()]
         self._layouts += [(name, Layout(**given)) for name, given in _built_in()["layouts"].items()]
-        self.matches = cache(self._matches)
+        self.matches = lru_cache(maxsize=1024)(self._matches)
+        self.encodings = list(
+            dict.fromkeys(layout.encoding for _, layout in self._layouts if layout.encoding)
+        )
 
     def recognise(self, header: Header) -> Match | None:
         return next((match for match in self.matches(header) if not match.missing), None)
 
     def require(self, header: Header) -> Match:
         if not (match := self.recognise(header)):
-            raise self.refusal([header])
+            raise self.no_layout(header)
         return match
 
-    def refusal(self, candidates: Sequence[Header]) -> FileRefused:
-        """Why none of these rows is a known header, and the settings that would make the likeliest one so."""
-        pairs = [
-            (header, match) for header in candidates if _is_quotable(header) for match in self.matches(header)
-        ]
-        if not pairs:
-            return FileRefused("it has no header row with column names")
-        header, nearest = max(
-            pairs, key=lambda pair: (len(pair[1].sources) - len(pair[1].missing), len(pair[0]))
-        )
-        missing = ", ".join(" or ".join(choice[:3]) for choice in nearest.missing)
-        lines = "".join(f'\n  columns.{choice[0]} = "HEADER"' for choice in nearest.missing)
-        shown = json.dumps([cell[:60] for cell in header[:60] if cell], ensure_ascii=False)
-        return FileRefused(
-            f"no layout fits its header {shown}. As a {nearest.layout.kind} file it lacks {missing}. "
-            f"Name the headers in bikeseg.toml:\n  [networks.{self._network}.layouts.mine]"
-            f'\n  kind = "{nearest.layout.kind}"{lines}'
-        )
+    def refusal(self, rows: Sequence[Header]) -> FileRefused:
+        """For a table that has no known header among these, its first rows."""
+        header = likely_header(rows)
+        return self.no_layout(header) if header else FileRefused("it has no header row with column names")
+
+    def no_layout(self, header: Header) -> NoLayout:
+        """The reason is the same for all files with this header, and for no others."""
+        reason = f"no layout fits its header ({len(header)} columns, fingerprint {digest_of(*header)[:6]})."
+        nearest = max(self.matches(header), key=lambda match: (_needs_met(match), -len(match.missing)))
+        if _needs_met(nearest) > 1:
+            missing = " and ".join(" or ".join(choice[:2]) for choice in nearest.missing)
+            reason += f" As a {nearest.layout.kind} file it lacks {missing}."
+        return NoLayout(f"{reason} `bikeseg inspect {self._network} FILE` works out its columns", header)
 
     def _matches(self, header: Header) -> list[Match]:
-        spelled = {loosely(cell): cell for cell in reversed(header)}
+        names = unique_names(header)
+        spelled = _spellings(names)
         matches = []
         for name, layout in self._layouts:
-            if all(loosely(mark) in spelled for mark in layout.marks):
-                sources = _sources(layout, spelled)
-                needs = layout.needs or _built_in()["needs"][layout.kind]
-                missing = [choice for choice in needs if not any(column in sources for column in choice)]
+            has_others = layout.has_only_marks and sum(map(bool, header)) > len(layout.marks)
+            if not has_others and all(_as_spelled(mark, spelled) for mark in layout.marks):
+                sources = _sources(layout, _without_suffixes(names, layout) | spelled)
+                missing = [choice for choice in _needs(layout) if sources.keys().isdisjoint(choice)]
                 matches.append(Match(name, layout, header, sources, missing))
         by_name = {match.name: match.sources for match in matches}
         if not _may_list_stations(by_name["station list"], by_name["status"]):
@@ -104,18 +141,66 @@ def _may_list_stations(as_list: dict[str, Source], as_status: dict[str, Source])
     return bool(is_of_stations) and not {"time", "bikes", "fill"} & as_status.keys()
 
 
+def spelled_as_in(header: Header, name: str) -> str | None:
+    """A layout's name for a column as this header spells it, if it has that column."""
+    return _as_spelled(name, _spellings(unique_names(header)))
+
+
+def _spellings(names: Header) -> dict[str, str]:
+    """An exact name goes before a loose one, and the first column before a later one."""
+    return {loosely(name): name for name in reversed(names)} | {
+        name: name for name in (*names, *NOT_IN_THE_HEADER)
+    }
+
+
+def by_synonyms(header: Header, kind: Kind) -> dict[str, Source]:
+    """The columns of a kind of file that these headers name, whether or not they are enough."""
+    layout = Layout(kind=kind)
+    return _sources(layout, _without_suffixes(header, layout) | _spellings(header))
+
+
+def is_known_header(cell: str) -> bool:
+    return loosely(cell) in _known_headers()
+
+
 @cache
-def loosely(header: str) -> str:
-    """A header without case, accents, spacing, punctuation or unit."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", UNIT.sub("", header)).casefold())
+def _known_headers() -> set[str]:
+    columns = {column for of_kind in COLUMNS.values() for column in of_kind}
+    return {loosely(source.header) for column in columns for source in _synonyms(column)}
+
+
+def _needs(layout: Layout) -> list[list[str]]:
+    return layout.needs or _built_in()["needs"][layout.kind]
+
+
+def _needs_met(match: Match) -> int:
+    return len(_needs(match.layout)) - len(match.missing)
+
+
+def _without_suffixes(names: Header, layout: Layout) -> dict[str, str]:
+    """The headers by what they are called without a unit or the layout's suffix."""
+    suffixes = [WEATHER_UNIT_SUFFIX] * (layout.kind == "weather") + list(filter(None, [layout.header_suffix]))
+    return {loosely(re.sub(suffix, "", name)): name for suffix in suffixes for name in reversed(names)}
+
+
+def _as_spelled(header: str, spelled: dict[str, str]) -> str | None:
+    """A layout's header as the file spells it, if the file has it."""
+    if JOINED_BY not in header or header in spelled:
+        return spelled.get(header) or spelled.get(loosely(header))
+    parts = [_as_spelled(part, spelled) or "" for part in header.split(JOINED_BY)]
+    return JOINED_BY.join(parts) if all(parts) else None
 
 
 def _sources(layout: Layout, spelled: dict[str, str]) -> dict[str, Source]:
+    # With one column per station, a station may be called anything, such as `Zone`.
+    is_wide = any(
+        source.header == COLUMN_VALUE for column in layout.columns for source in _given(layout, column)
+    )
     found = {}
     for column in COLUMNS[layout.kind]:
-        for source in (*_given(layout, column), *_synonyms(column)):
-            if (key := loosely(source.header)) in spelled:
-                found[column] = Source(header=spelled[key], pattern=source.pattern)
+        for source in (*_given(layout, column), *(() if is_wide else _synonyms(column))):
+            if header := _as_spelled(source.header, spelled):
+                found[column] = source.model_copy(update={"header": header})
                 break
     return found
 
@@ -136,22 +221,14 @@ def _with_marks(layout: Layout) -> Layout:
 
 @cache
 def _synonyms(column: str) -> list[Source]:
-    ends = _built_in()["trip_ends"]
+    words = _built_in()["words"]
     return [
-        Source(header=synonym.header.format(start=start, end=end), pattern=synonym.pattern)
+        Source(header=synonym.header.format(start=word, end=word, id=word), pattern=synonym.pattern)
         for synonym in map(_source, (column, *_built_in()["synonyms"].get(column, ())))
-        for start in (ends["start"] if "{start}" in synonym.header else [""])
-        for end in (ends["end"] if "{end}" in synonym.header else [""])
+        for word in next((words[key] for key in words if f"{{{key}}}" in synonym.header), [""])
     ]
 
 
 @cache
 def _built_in() -> dict[str, Any]:
     return tomllib.loads((files(__package__) / "layouts.toml").read_text(encoding="utf-8"))
-
-
-def _is_quotable(row: Header) -> bool:
-    """A row with a number, a date or an address in it is data, and may be about a person."""
-    return sum(map(bool, row)) > 1 and not any(
-        re.search(r"^\W*\d[\d\W]*$|\w@\w|\d:\d\d", cell) for cell in row
-    )

@@ -20,7 +20,7 @@ from bikeseg_pipeline.ingest.raw_writer import THREADS, RawWriter
 from bikeseg_pipeline.ingest.reader import Piece, open_sheet
 from bikeseg_pipeline.ingest.revisions import note_new_files, supersede
 from bikeseg_pipeline.ingest.rows import NO_USABLE_TIME
-from bikeseg_pipeline.ingest.sheet import BLOCK_BYTES, Sheet
+from bikeseg_pipeline.ingest.sheet import BLOCK_BYTES, MALFORMED, Sheet
 from bikeseg_pipeline.ingest.siblings import read_together, shared_header
 from bikeseg_pipeline.ingest.unpack import NOT_DATA, SMALL_BYTES, Member
 from bikeseg_pipeline.progress import log
@@ -33,7 +33,6 @@ from bikeseg_pipeline.warehouse import Warehouse
 ROWS_PER_TRANSACTION = 8_000_000
 ROWS_OF_A_LARGE_FILE = 100_000
 SECONDS_BETWEEN_REPORTS = 5
-MALFORMED = "does not fit the header's columns"
 
 
 @dataclass
@@ -130,7 +129,7 @@ class Batch:
 
     def _read_alone(self, entry: Entry, member: Member) -> None:
         try:
-            sheets = read_sheets(member, self.layouts)
+            sheets = read_sheets(member, self.layouts, self.network)
         except FileRefused as refusal:
             sheets = [refusal]
         entries = [entry, *(self._entry(entry.load_id, entry.path, member.name) for _ in sheets[1:])]

@@ -1,26 +1,23 @@
-"""One plain file as batches of text, with all that must be settled for the file as a whole."""
+"""One table of a file as batches of text, and those batches as typed rows."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest.cells import DATE_COLUMNS, Cells
-from bikeseg_pipeline.ingest.layouts import Match
+from bikeseg_pipeline.ingest.cells import Cells, Conventions
+from bikeseg_pipeline.ingest.conventions import settle_conventions
+from bikeseg_pipeline.ingest.layouts import COLUMN_HEADER, COLUMN_VALUE, FILE_NAME, FILE_TIME, Match
+from bikeseg_pipeline.ingest.plausibility import check_first_rows, check_match, check_stations
 from bikeseg_pipeline.ingest.rows import typed_rows
-from bikeseg_pipeline.ingest.sheet import Sheet
-from bikeseg_pipeline.ingest.times import DAY_OR_MONTH, settle_day_order
-from bikeseg_pipeline.ingest.units import check_units
+from bikeseg_pipeline.ingest.sections import check_no_second_header
+from bikeseg_pipeline.ingest.sheet import BATCH_ROWS, Sheet
+from bikeseg_pipeline.ingest.times import time_in_name
+from bikeseg_pipeline.ingest.unpack import refusing_lack_of_memory
 from bikeseg_pipeline.settings.network import Network
-
-DATED_COLUMNS = {*DATE_COLUMNS, *DATE_COLUMNS.values()}
-DATE_ONLY = re.compile(r"\s*\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\s*")
-DAY_ORDER_IS_OPEN = re.compile(DAY_OR_MONTH)
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Reading:
     """How a file's text is typed. Small files that are read alike are typed together."""
 
     match: Match
-    day_first: bool | None
+    conventions: Conventions
     settings_used: tuple[str, ...] = ()
     """The network's settings that decided something which the file and its layout left open."""
 
@@ -45,61 +42,57 @@ class Piece:
 
 def open_sheet(sheet: Sheet, network: Network) -> tuple[Reading, Iterator[pa.Table]]:
     match = sheet.match
-    check_units(match)
-    _check_ends_agree(match)
-    batches = (batch for batch in sheet.batches() if len(batch))
-    if (first := next(batches, None)) is None:
-        return Reading(match, None), iter(())
-    _check_is_list(match, first)
-    dated = dated_headers(match)
-    places = {0, 1 % len(first), len(first) // 2, len(first) - 1}
-    samples = [first[header][place].as_py() or "" for header in dated for place in places]
-    day_first = network.day_first if match.layout.day_first is None else match.layout.day_first
-    settings_used: tuple[str, ...] = ()
-    if any(map(DAY_ORDER_IS_OPEN.match, samples)):
-        columns = (batch[header] for batch in sheet.batches() for header in dated)
-        day_first, was_open = settle_day_order(
-            columns, day_first, "day_first = true or false for the network in bikeseg.toml"
-        )
-        if was_open and match.layout.day_first is None:
-            settings_used = ("day_first",)
-    if match.layout.kind in ("status", "trips") and all(map(DATE_ONLY.fullmatch, samples)):
-        has_clock = any(pc.any(pc.match_substring(first[header], ":")).as_py() for header in dated)
-        if not has_clock:
-            raise FileRefused(f"its column {dated[0]!r} has dates, but no times of day")
-    return Reading(match, day_first, settings_used), chain([first], batches)
+    check_match(match)
+    batches = _batches(sheet)
+    head = list(islice(batches, 2))
+    if not head:
+        return Reading(match, Conventions(), sheet.settings_used), iter(())
+    check_first_rows(head[0], match)
+    conventions, settings_used = settle_conventions(
+        head[0], lambda: iter(head) if len(head) == 1 else _batches(sheet), match, network
+    )
+    return Reading(match, conventions, sheet.settings_used + settings_used), chain(head, batches)
 
 
-def dated_headers(match: Match) -> list[str]:
-    return sorted({source.header for column, source in match.sources.items() if column in DATED_COLUMNS})
-
-
-def _check_ends_agree(match: Match) -> None:
-    """With an id at one end and only a name at the other, every station would count as two."""
-    ends = [
-        end
-        for end in ("start_station_id", "end_station_id")
-        if end in match.sources and end not in match.layout.columns
-    ]
-    if len({match.ends_with(end, "name") for end in ends}) > 1:
-        start, end = (match.sources[end].header for end in ends)
-        raise FileRefused(
-            f"its stations have an id at one end and only a name at the other: {start!r}, {end!r}"
-        )
-
-
-def _check_is_list(match: Match, rows: pa.Table) -> None:
-    if match.name == "station list":
-        stations = pc.count_distinct(rows[match.sources["station_id"].header]).as_py()
-        if 3 * stations < len(rows):
+def _batches(sheet: Sheet) -> Iterator[pa.Table]:
+    """The sheet's rows, with a column for all that its layout names."""
+    match = sheet.match
+    constants = {FILE_NAME: sheet.file_name} if FILE_NAME in match.named else {}
+    if FILE_TIME in match.named:
+        if not (time := time_in_name(sheet.file_name)):
             raise FileRefused(
-                "its stations repeat as in a status file, but no column is known as the time or the bikes. "
-                "Name them in a layout in bikeseg.toml"
+                "its layout takes the time from its name, which has none such as 2024-03-25-08-15"
             )
+        constants[FILE_TIME] = time
+    with refusing_lack_of_memory():
+        for read in filter(len, sheet.batches()):
+            check_no_second_header(read, match)
+            for batch in _unpivoted(read, match) if COLUMN_VALUE in match.named else [read]:
+                for name, value in constants.items():
+                    batch = batch.append_column(name, pa.repeat(value, len(batch)))
+                check_stations(batch, match)
+                yield batch
+
+
+def _unpivoted(rows: pa.Table, match: Match) -> Iterator[pa.Table]:
+    """One column per station becomes one row per station and time."""
+    stations = match.station_headers
+    step = max(BATCH_ROWS // max(len(stations), 1), 1)
+    for first in range(0, len(rows) if stations else 0, step):
+        part = rows.slice(first, step)
+        row, station = np.divmod(np.arange(len(part) * len(stations)), len(stations))
+        cells = pa.concat_arrays([part[header].combine_chunks() for header in stations])
+        yield pa.table(
+            {header: part[header].take(row) for header in match.headers}
+            | {
+                COLUMN_HEADER: pa.array(stations).take(station),
+                COLUMN_VALUE: cells.take(station * len(part) + row),
+            }
+        )
 
 
 def type_pieces(pieces: list[Piece], reading: Reading, timezone: str) -> pa.Table:
-    """The typed rows of files that are read alike, each with its file and its place in it."""
+    """The typed rows of files that are read alike, each with its file and its number in it."""
     lengths = np.array([len(piece.rows) for piece in pieces])
 
     def for_each_row(values: list[int] | np.ndarray) -> np.ndarray:
@@ -113,4 +106,4 @@ def type_pieces(pieces: list[Piece], reading: Reading, timezone: str) -> pa.Tabl
         "row_number": for_each_row(shifts) + np.arange(1, len(batch) + 1, dtype=np.int32),
     }.items():
         batch = batch.append_column(name, pa.array(column))
-    return typed_rows(Cells(batch, reading.match, timezone, reading.day_first))
+    return typed_rows(Cells(batch, reading.match, timezone, reading.conventions))

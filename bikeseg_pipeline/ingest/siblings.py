@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest.delimited import read_delimited
+from bikeseg_pipeline.ingest.conventions import dated_headers, is_settled_by_file
+from bikeseg_pipeline.ingest.delimited import plan_of, read_delimited
+from bikeseg_pipeline.ingest.encoding import telling_sample, unicode_encoding
 from bikeseg_pipeline.ingest.layouts import Layouts
-from bikeseg_pipeline.ingest.reader import Reading, dated_headers, open_sheet
-from bikeseg_pipeline.ingest.sheet import encoding_of
+from bikeseg_pipeline.ingest.reader import Reading, open_sheet
 from bikeseg_pipeline.ingest.unpack import Member
 from bikeseg_pipeline.settings.network import Network
 
@@ -40,10 +41,12 @@ def read_together(
     line_ends = np.flatnonzero(np.frombuffer(content, np.uint8, offset=len(header)) == ord("\n"))
     has_lone_returns = b"\r" in content and content.count(b"\r") != content.count(b"\r\n")
     # If a later file is in another encoding where it matters, Arrow refuses its text.
-    if has_lone_returns or not len(line_ends) or encoding_of(members[0]) != "utf-8":
+    if has_lone_returns or not len(line_ends) or unicode_encoding(telling_sample(members[0])) != "utf-8":
         return None
     try:
-        sheet = read_delimited(joined, "utf-8", layouts)
+        sheet = read_delimited(joined, "utf-8", plan_of(joined, "utf-8", layouts))
+        if is_settled_by_file(sheet.match):
+            return None
         reading, batches = open_sheet(sheet, network)
         rows, *ragged = batches
     except (FileRefused, ValueError):

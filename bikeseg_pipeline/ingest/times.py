@@ -7,15 +7,17 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cache, partial
 from zoneinfo import ZoneInfo
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest.values import numbers, text
+from bikeseg_pipeline.ingest.values import by_distinct, numbers, text
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
@@ -25,21 +27,26 @@ NO_TIME = np.iinfo(np.int64).min
 EARLIEST, LATEST = (np.datetime64(year, "us").astype(np.int64) for year in ("1990", "2100"))
 
 DAY_OR_MONTH = r"^\W*(?P<first>\d{1,2})[/-](?P<second>\d{1,2})[/-]\d{2}"
-CLOCK = (
-    r"(?P<hour>\d{1,2})[:h.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))? ?"
-    r"(?P<half>[ap]\.? ?m\.?)?"
-)
+CLOCK = r"(?P<clock>\d\d?(?:[:h. ]\d\d?){0,2}(?:[.,]\d*)?) ?(?P<half>[ap]\.? ?m\.?)?"
+ZONE = r" ?(?P<utc>z|utc|gmt)? ?(?P<offset>[-+]\d\d?(?::?\d\d)?)?(?: utc|z)?"
 SPELLED = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?P<a>\d{1,4}|\pL+)(?P<mark>[-/. ])[ ,]*(?P<b>\d{1,2}|\pL+)(?:st|nd|rd|th)?[-/., ]+(?P<c>\d{1,4})"
-    rf"(?:[t ,_]+{CLOCK} ?(?P<zone>z|utc|gmt)? ?"
-    r"(?:(?P<ahead>[-+]\d\d?):?(?P<ahead_minutes>\d\d)?)?(?: utc|z)?)?$"
+    r"(?P<date>(?:\d{1,4}|\pL+)[-/., ]+(?:\d{1,2}|\pL+)(?:st|nd|rd|th)?[-/., ]+\d{1,4})\.?"
+    rf"(?:[t ,_]+{CLOCK}{ZONE})?$"
 )
+TIME_IN_NAME = re.compile(
+    r"(?<!\d)(?:(20\d\d)[-_./]?([01]\d)[-_./]?([0-3]\d)[-_T /]*"
+    r"([0-2]\d)[-_.:h/]?([0-5]\d)(?:[-_.:m]?([0-5]\d))?"
+    r"|(1\d{9})(?:\d{3})?)(?:\.\d{3,})?(?![-_.]?\d)(Z|[-_ ]?UTC|[-+]\d\d:?\d\d)?"
+)
+# Of dates whose parts are set off by spaces. `%y` comes first, since `%Y` takes 21 for a year too.
+DAY_FIRST, MONTH_FIRST = ["%d %m %y", "%d %m %Y"], ["%m %d %y", "%m %d %Y"]
+UNAMBIGUOUS = ["%d %b %y", "%d %b %Y", "%b %d %y", "%b %d %Y", "%Y %b %d"]
 MONTH_NAMES = (
-    "jan ene", "feb fev fév", "mar mär", "apr abr avr", "may mai", "jun", "jul", "aug ago aoû",
+    "jan ene", "feb fev fév", "mar mär", "apr abr avr", "may mai", "jun juin", "jul juil", "aug ago aoû",
     "sep set", "oct out okt", "nov", "dec dez dic déc",
 )  # fmt: skip
-MONTHS = {name: month for month, names in enumerate(MONTH_NAMES, start=1) for name in names.split()}
+ENGLISH_MONTHS = {name: names[:3] for names in MONTH_NAMES for name in names.split()}
 
 
 @dataclass(frozen=True)
@@ -62,8 +69,8 @@ def parse_times(column: pa.Array, day_first: bool | None) -> Written:
             continue
     else:
         encoded = column.fill_null("").dictionary_encode()
-        spelled, places = _parse_spelled(encoded.dictionary, day_first), encoded.indices.to_numpy()
-        time, is_absolute = spelled.time[places], spelled.is_absolute[places]
+        spelled, indices = _parse_spelled(encoded.dictionary, day_first), encoded.indices.to_numpy()
+        time, is_absolute = spelled.time[indices], spelled.is_absolute[indices]
     return Written(np.where((time >= EARLIEST) & (time < LATEST), time, NO_TIME), is_absolute)
 
 
@@ -74,55 +81,94 @@ def _parse_spelled(values: pa.Array, day_first: bool | None) -> Written:
     )
     found = pc.extract_regex(values, SPELLED)
 
-    def part(name: str) -> pa.Array:
-        return pc.struct_field(found, name).fill_null("")
+    def part(name: str, parse: Callable[[pa.Array], pa.Array]) -> np.ndarray:
+        return by_distinct(pc.struct_field(found, name), parse).to_numpy(zero_copy_only=False)
 
-    def holds(name: str, pattern: str) -> np.ndarray:
-        return pc.match_substring_regex(part(name), pattern).to_numpy(zero_copy_only=False)
+    def holds(name: str, letter: str) -> np.ndarray:
+        return pc.match_substring(pc.struct_field(found, name).fill_null(""), letter).to_numpy(False)
 
-    def named_month(name: str) -> np.ndarray:
-        place = pc.index_in(pc.utf8_slice_codeunits(part(name), 0, 3), pa.array(MONTHS))
-        return pa.array(MONTHS.values(), pa.float64()).take(place).to_numpy(zero_copy_only=False)
-
-    a, b, c = (numbers(part(name)) for name in "abc")
-    a_month, b_month = named_month("a"), named_month("b")
-    is_year_first = a > 31
-    is_day_first = ~np.isnan(b_month) | holds("mark", r"\.") | (day_first is True)
-    is_month_first = ~np.isnan(a_month) | (~is_day_first & (day_first is False))
-    if day_first is None:  # Each value may still settle itself.
-        is_day_first, is_month_first = (
-            is_day_first | (a > 12) | (a == b),
-            is_month_first | (~is_day_first & (b > 12)),
-        )
-    a, b = np.fmax(a, a_month), np.fmax(b, b_month)
-    orders = [is_year_first, is_month_first, is_day_first]
-    year, month, day = (np.select(orders, parts, np.nan) for parts in ([a, c, c], [b, a, b], [c, b, a]))
-    year = np.where(year < 100, year + 2000, year)
-
-    hour, minute, second, ahead, ahead_minutes = (
-        np.nan_to_num(numbers(part(name))) for name in ("hour", "minute", "second", "ahead", "ahead_minutes")
+    clock, offset = part("clock", _clock_seconds), part("offset", _offset_seconds)
+    clock = np.where(
+        holds("half", "m") & (clock < 13 * 3600), clock % 43200 + 43200 * holds("half", "p"), clock
     )
-    hour = np.where(holds("half", "m") & (hour <= 12), hour % 12 + 12 * holds("half", "p"), hour)
-    months = np.nan_to_num((year - 1970) * 12 + month - 1).astype(np.int64).view("M8[M]")
-    first, following = (start.astype("M8[D]").view(np.int64) for start in (months, months + 1))
-    is_real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
-    is_real &= (hour * 60 + minute <= 1440) & (minute < 60) & (second < 61)
-    offset_minutes = ahead * 60 + np.where(holds("ahead", "-"), -ahead_minutes, ahead_minutes)
-    seconds = (first + day - 1) * 86400 + (hour * 60 + minute - offset_minutes) * 60
-    micros = np.where(is_real, seconds * SECOND + np.round(second * SECOND), np.nan)
+    whole = part("date", partial(_date_seconds, day_first=day_first)) - np.nan_to_num(offset)
+    micros = whole * SECOND + np.round(clock * SECOND)
 
     # A bare number is a spreadsheet's days, or seconds, milliseconds or finer since 1970.
     number = numbers(pc.if_else(found.is_null(), values, None))
-    is_serial, is_epoch = number < 1e5, (number >= 1e5) & (number < 1e19)
+    is_serial, is_epoch = number < 1e5, (number >= 1e8) & (number < 1e19)
     with np.errstate(invalid="ignore", divide="ignore"):
         epoch = number * 1000.0 ** -np.floor((np.log10(number) - 14) / 3)
     micros = np.select([is_serial, is_epoch], [np.round((number - 25569) * 86400) * SECOND, epoch], micros)
     time = np.where(np.abs(micros) < 2.0**62, np.round(micros), NO_TIME).astype(np.int64)
-    return Written(time, is_epoch | holds("zone", ".") | holds("ahead", "."))
+    return Written(time, is_epoch | holds("utc", "t") | holds("utc", "z") | ~np.isnan(offset))
 
 
-def is_clock_only(value: str) -> bool:
-    return bool(re.fullmatch(CLOCK, value.strip().lower())) and ":" in value
+def _date_seconds(dates: pa.Array, day_first: bool | None) -> pa.Array:
+    """With dots, the day is first. Where the order is not settled, a date may still have only one meaning."""
+    query = """
+        WITH tried AS (
+            SELECT *, try_strptime(parts, $day_first) AS dmy, try_strptime(parts, $month_first) AS mdy
+            FROM cells
+        )
+        SELECT epoch(CASE
+            WHEN regexp_matches(parts, '[a-z]') THEN try_strptime(parts, $unambiguous)
+            WHEN regexp_matches(parts, '^\\d{4}') THEN try_strptime(parts, '%Y %m %d')
+            WHEN $is_day_first OR contains(date, '.') THEN dmy
+            WHEN NOT $is_day_first THEN mdy
+            WHEN dmy IS NULL OR mdy IS NULL OR dmy = mdy THEN coalesce(dmy, mdy)
+        END) FROM tried
+    """
+    parts = pa.array([_date_parts(date) for date in dates.to_pylist()], pa.string())
+    formats = {"day_first": DAY_FIRST, "month_first": MONTH_FIRST, "unambiguous": UNAMBIGUOUS}
+    return _selected(query, {"date": dates, "parts": parts}, is_day_first=day_first, **formats)
+
+
+def _date_parts(date: str) -> str:
+    """`3rd février, 2021` is `3 feb 2021`."""
+    parts = re.findall(r"\d+|(?<!\w)[^\W\d]+", date)
+    return " ".join(ENGLISH_MONTHS.get(part[:4]) or ENGLISH_MONTHS.get(part[:3], part) for part in parts)
+
+
+def _clock_seconds(clocks: pa.Array) -> pa.Array:
+    query = """
+        SELECT CASE WHEN clock = '' THEN 0 ELSE epoch(coalesce(
+            try_cast(replace(clock, ',', '.') AS TIME),
+            try_strptime(clock, ['%Hh%M', '%H.%M', '%H.%M.%S', '%H.%M.%S.%f', '%H', '%H %M'])::TIME
+        )) END FROM cells
+    """
+    return _selected(query, {"clock": clocks})
+
+
+def _offset_seconds(offsets: pa.Array) -> pa.Array:
+    found = (re.fullmatch(r"(.)(\d\d??):?(\d\d)?", offset) for offset in offsets.to_pylist())
+    seconds = [f and int(f"{f[1]}60") * (int(f[2]) * 60 + int(f[3] or 0)) for f in found]
+    return pa.array(seconds, pa.float64())
+
+
+def _selected(query: str, cells: dict[str, pa.Array], **parameters: object) -> pa.Array:
+    with _database().cursor() as cursor:
+        cursor.register("cells", pa.table(cells))
+        return cursor.sql(query, params=parameters).to_arrow_table().column(0).combine_chunks()
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": 1})
+
+
+def are_clocks(cells: pa.Array) -> pa.Array:
+    """Which cells are a time of day without a date."""
+    clock = r"\d\d?[:h.]\d\d([:.]\d\d([.,]\d*)?)?\pZ*([ap]\.?\pZ?m\.?)?"
+    pattern = rf"(?i)^[^\pL\d]*{clock}{ZONE}\W*$"
+    return pc.match_substring_regex(cells, pattern).fill_null(False)
+
+
+def time_in_name(name: str) -> str | None:
+    """The last date with a time of day in a file's name, in a spelling that `parse_times` reads."""
+    for *date, hour, minute, second, epoch, zone in TIME_IN_NAME.findall(name)[-1:]:
+        return epoch or f"{'-'.join(date)} {hour}:{minute}:{second or '00'}{'Z' if 'UTC' in zone else zone}"
+    return None
 
 
 def without_clock(dates: pa.Array) -> pa.Array:
@@ -130,9 +176,7 @@ def without_clock(dates: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(text(dates), r"[T ]+\d\d?:\d\d.*", "")
 
 
-def settle_day_order(
-    columns: Iterable[pa.ChunkedArray], otherwise: bool | None, setting: str
-) -> tuple[bool, bool]:
+def settle_day_order(columns: Iterable[pa.Array], otherwise: bool | None) -> tuple[bool, bool]:
     """Whether a file puts the day before the month, by all its dates, and whether they left that open."""
     day_first = month_first = open_date = None
     for column in columns:
@@ -153,7 +197,10 @@ def settle_day_order(
     if day_first or month_first:
         return bool(day_first), False
     if open_date and otherwise is None:
-        raise FileRefused(f"the date {open_date} may have the day or the month first. Set {setting}")
+        raise FileRefused(
+            f"the date {open_date} may have the day or the month first. "
+            "Set day_first = true or false for the network in bikeseg.toml"
+        )
     return bool(otherwise), bool(open_date)
 
 
@@ -197,5 +244,5 @@ def _per_quarter_hour(
     first, last = quarters.min(), quarters.max()
     if last - first < 96 * 200 and np.ptp(daily := table(np.arange(first - 96, last + 192, 96))) == 0:
         return [offset * is_time for offset in daily[:, 0]]
-    places, distinct = pd.factorize(quarters)
-    return [column[places] * is_time for column in table(distinct)]
+    indices, distinct = pd.factorize(quarters)
+    return [column[indices] * is_time for column in table(distinct)]

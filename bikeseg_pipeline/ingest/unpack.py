@@ -4,11 +4,12 @@ Whatever is unpacked goes into numbered files in a scratch folder. No name from 
 """
 
 import bz2
-import copy
 import errno
+import io
 import lzma
 import os
 import re
+import struct
 import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -64,6 +65,14 @@ def refusing_damage(what: str) -> Iterator[None]:
         raise FileRefused(f"{what} is cut off or damaged ({type(error).__name__})") from None
 
 
+@contextmanager
+def refusing_lack_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise FileRefused("reading it needs more memory than is free. Split it, or save it as CSV") from None
+
+
 @dataclass(frozen=True)
 class Member:
     """A plain file: a stretch of bytes on disk."""
@@ -76,6 +85,8 @@ class Member:
     """Why it could not be unpacked."""
     content: bytes | None = None
     """The bytes themselves, for a small file that is about to be read."""
+    outer_name: str = ""
+    """The name of the file on disk that it is, or is packed in."""
 
     def in_memory(self) -> "Member":
         return replace(self, content=self.read()) if self.size <= SMALL_BYTES else self
@@ -87,6 +98,9 @@ class Member:
         with self.path.open("rb", buffering=0) as file:
             file.seek(self.offset + skip)
             return file.read(left if size is None else min(size, left))
+
+    def seekable(self) -> IO[bytes]:
+        return io.BytesIO(self.read()) if self.offset or self.content else self.path.open("rb")
 
     def stream(self) -> pa.NativeFile:
         if self.content is not None:
@@ -107,7 +121,7 @@ class Unpacker:
     def members(self) -> list[Member]:
         members = []
         for member in self._opened(self._whole, layers=0):
-            members.append(member)
+            members.append(replace(member, outer_name=self._whole.path.name))
             if len(members) > MAX_MEMBERS:
                 raise OverLimit(f"it holds more than the limit of {MAX_MEMBERS:,} files")
         return members
@@ -133,11 +147,11 @@ class Unpacker:
     def _contents(self, member: Member) -> list[Member] | None:
         """What is directly inside, or None for a plain file."""
         head = member.read(262)
-        with refusing_damage("the archive"):
+        with refusing_lack_of_memory(), refusing_damage("the archive"):
             for magic, decompressed in DECOMPRESSORS.items():
                 if re.match(magic, head):
                     with member.stream() as stream, decompressed(stream) as content:
-                        return [self._spooled(member.name, _blocks(content))]
+                        return [self._spooled(member.name, blocks(content))]
             if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
                 return self._zip_contents(self._alone(member))
             if head.startswith(b"7z\xbc\xaf"):
@@ -177,7 +191,7 @@ class Unpacker:
                     if entry.flag_bits & 1:
                         raise FileRefused("it needs a password")
                     with refusing_damage("it"):
-                        members.append(self._spooled(name, _unzipped(folder, entry)))
+                        members.append(self._spooled(name, _unzipped(archive, folder, entry)))
                 except OverLimit:
                     raise
                 except FileRefused as refusal:
@@ -215,12 +229,12 @@ class Unpacker:
         if not member.offset:
             return member
         with member.stream() as stream:
-            return self._spooled(member.name, _blocks(stream))
+            return self._spooled(member.name, blocks(stream))
 
-    def _spooled(self, name: str, blocks: Iterable[bytes]) -> Member:
+    def _spooled(self, name: str, content: Iterable[bytes]) -> Member:
         path = self._new_file()
         with path.open("wb") as file:
-            for block in blocks:
+            for block in content:
                 self._write(file, block)
             return Member(name, path, file.tell())
 
@@ -242,25 +256,26 @@ class Unpacker:
             )
 
 
-def _blocks(content: IO[bytes], size: int = 1 << 20) -> Iterator[bytes]:
+def blocks(content: IO[bytes], size: int = 1 << 20) -> Iterator[bytes]:
     return iter(partial(content.read, size), b"")
 
 
-def _unzipped(folder: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]:
-    """zipfile inflates slowly, and lacks Windows's Deflate64, so it is asked for the packed bytes of both."""
+def _unzipped(archive: Member, folder: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+    """zipfile lacks Windows's Deflate64, and takes three times the CPU time of isal for plain Deflate."""
     if entry.compress_type == zipfile.ZIP_DEFLATED:
         inflate, step = isal_zlib.decompressobj(-15).decompress, 1 << 17  # A block may grow 1,000 times.
     elif entry.compress_type == ZIP_DEFLATE64:
         inflate, step = Inflater().inflate, 1 << 12  # Or here, 30,000 times.
     else:
         with folder.open(entry) as content:
-            yield from _blocks(content)
+            yield from blocks(content)
         return
-    packed, checksum = copy.copy(entry), 0
-    packed.compress_type, packed.file_size = zipfile.ZIP_STORED, entry.compress_size
-    del packed.CRC
-    with folder.open(packed) as content:
-        for block in map(inflate, _blocks(content, step)):
+    # The packed bytes follow a header of 30 bytes, which ends with the lengths of two more fields.
+    lengths = struct.unpack("<26xHH", archive.read(30, entry.header_offset))
+    packed = Member("", archive.path, entry.compress_size, entry.header_offset + 30 + sum(lengths))
+    checksum = 0
+    with packed.stream() as content:
+        for block in map(inflate, blocks(content, step)):
             checksum = isal_zlib.crc32(block, checksum)
             yield block
     if checksum != entry.CRC:

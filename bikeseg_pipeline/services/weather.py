@@ -191,7 +191,7 @@ def _read(body: bytes, network: Network, layouts: Layouts) -> list[pa.Table]:
     with suppress(FileRefused), TemporaryDirectory() as scratch:
         path = Path(scratch) / "reply"
         path.write_bytes(body)
-        tables, sheets = [], list(_weather_sheets(path, layouts))
+        tables, sheets = [], list(_weather_sheets(path, layouts, network))
         for sheet in sheets:
             reading, batches = open_sheet(sheet, network)
             tables += [type_pieces([Piece(batch)], reading, network.timezone) for batch in batches]
@@ -201,8 +201,8 @@ def _read(body: bytes, network: Network, layouts: Layouts) -> list[pa.Table]:
     raise ServiceError("its reply cannot be read as weather; load a saved reply as a file to see why")
 
 
-def _weather_sheets(path: Path, layouts: Layouts) -> Iterator[Sheet]:
+def _weather_sheets(path: Path, layouts: Layouts, network: Network) -> Iterator[Sheet]:
     for member in Unpacker(path, path.with_name("unpacked")).members():
-        for sheet in () if member.fault else read_sheets(member, layouts):
+        for sheet in () if member.fault else read_sheets(member, layouts, network):
             if isinstance(sheet, Sheet) and sheet.match.layout.kind == "weather":
                 yield sheet

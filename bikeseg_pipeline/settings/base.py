@@ -18,3 +18,11 @@ def known_timezone(name: str | None) -> str | None:
         return name and ZoneInfo(name).key
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError(f"{name!r} is not a time zone; use a name such as Europe/Oslo") from None
+
+
+def known_encoding(name: str | None) -> str | None:
+    try:
+        "".encode(name or "ascii")
+        return name
+    except LookupError:
+        raise ValueError(f"{name!r} is not an encoding; use a name such as cp1250") from None

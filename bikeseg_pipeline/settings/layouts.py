@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import field_validator, model_validator
 
-from bikeseg_pipeline.settings.base import Options, known_timezone
+from bikeseg_pipeline.settings.base import Options, known_encoding, known_timezone
 
 Kind = Literal["status", "trips", "stations", "products", "weather"]
 
@@ -37,23 +37,32 @@ COLUMNS: dict[Kind, tuple[str, ...]] = {
 }
 
 
+def _compiled(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+
+
 class Source(Options):
     """Where one of our columns comes from."""
 
     header: str
-    """The header, in any case, spacing and accents. A dot leads into nested JSON."""
+    """The header, in any case, spacing and accents. A dot leads into nested JSON. `Time #2` is the second
+    `Time`, and `Year + Month + Day` joins columns. `file.name`, `file.time`, `column.header` and
+    `column.value` stand for what no column holds."""
 
     pattern: str | None = None
     """A regular expression whose one group is the value, for a cell that holds more than the value."""
 
+    unit: str | None = None
+    """The unit of the values, such as `min`, `%` or `mm/h`, where the header does not give it."""
+
     @field_validator("pattern")
     @classmethod
     def _has_one_group(cls, pattern: str | None) -> str | None:
-        try:
-            if pattern is not None and re.compile(pattern).groups != 1:
-                raise ValueError("the pattern needs exactly one group in brackets")
-        except re.error as error:
-            raise ValueError(f"not a regular expression: {error}") from None
+        if pattern is not None and _compiled(pattern).groups != 1:
+            raise ValueError("the pattern needs exactly one group in brackets")
         return pattern
 
 
@@ -73,6 +82,12 @@ class Layout(Options):
     marks: list[str] = []
     """Headers that a file must have to be of this layout. Unset, they are the headers in `columns`."""
 
+    has_only_marks: bool = False
+    """Whether a file with any header besides the marks is of another layout."""
+
+    header_suffix: str | None = None
+    """A regular expression for an ending of headers that is to be ignored."""
+
     needs: list[list[str]] = []
     """Our columns that must be found, each as a list of alternatives. Unset, they follow from `kind`."""
 
@@ -82,8 +97,16 @@ class Layout(Options):
     day_first: bool | None = None
     """Whether 03/04/2024 is 3 April, where the file itself does not settle it."""
 
+    encoding: str | None = None
+    """The encoding of those of its files that are not Unicode. Unset, it is the network's."""
+
     credit: str = ""
     """Whom the report credits for data of this layout."""
+
+    @field_validator("header_suffix")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        return pattern and _compiled(pattern).pattern
 
     @model_validator(mode="after")
     def _names_our_columns(self) -> "Layout":
@@ -95,3 +118,4 @@ class Layout(Options):
         return self
 
     _known_zone = field_validator("timezone")(known_timezone)
+    _known_encoding = field_validator("encoding")(known_encoding)

@@ -5,7 +5,7 @@ from datetime import date
 
 from pydantic import Field, field_validator, model_validator
 
-from bikeseg_pipeline.settings.base import Options, known_timezone
+from bikeseg_pipeline.settings.base import Options, known_encoding, known_timezone
 from bikeseg_pipeline.settings.biclusters import BiclusterOptions
 from bikeseg_pipeline.settings.layouts import Layout
 from bikeseg_pipeline.settings.riders import RiderOptions
@@ -60,6 +60,9 @@ class Network(RunOptions):
     day_first: bool | None = None
     """Whether 03/04/2024 is 3 April, where neither the file nor its layout settles it."""
 
+    encoding: str | None = None
+    """The encoding of files that are not Unicode, such as cp1250. Unset, the country's likeliest."""
+
     ignored_stations: str = DEPOTS
     """A regular expression for the names or ids of depots and test stations. Empty, none is left out."""
 
@@ -87,6 +90,7 @@ class Network(RunOptions):
     """The network's own file layouts, by name. They are tried before the built-in ones."""
 
     _known_zone = field_validator("timezone")(known_timezone)
+    _known_encoding = field_validator("encoding")(known_encoding)
 
     @field_validator("country")
     @classmethod

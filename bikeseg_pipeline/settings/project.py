@@ -83,12 +83,27 @@ class Project:
                     networks.setdefault(name, tomlkit.table()),
                     given if name in declared else PRESETS.get(name, {}) | given,
                 )
-                draft = self.settings_file.with_suffix(".draft")
-                draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-                if self.settings_file.exists():
-                    draft.chmod(self.settings_file.stat().st_mode)
-                draft.replace(self.settings_file)
+                self._write(tomlkit.dumps(document))
         (self.folder / name / "inbox").mkdir(parents=True, exist_ok=True)
+
+    def add_layout(self, network: str, name: str, layout: dict[str, Any]) -> None:
+        """Write a layout below the rest of the file, which stays as its owner wrote it."""
+        import tomlkit
+        from filelock import FileLock
+
+        self.add(network)
+        with FileLock(self.folder / "settings.lock"):
+            document = tomlkit.parse(self._text())
+            settings = document.setdefault("networks", {})[network]
+            settings.setdefault("layouts", tomlkit.table(is_super_table=True))[name] = layout
+            self._write(tomlkit.dumps(document))
+
+    def _write(self, text: str) -> None:
+        draft = self.settings_file.with_suffix(".draft")
+        draft.write_text(text, encoding="utf-8")
+        if self.settings_file.exists():
+            draft.chmod(self.settings_file.stat().st_mode)
+        draft.replace(self.settings_file)
 
     def _checked(self, name: str, values: dict[str, Any]) -> Network:
         if not NETWORK_NAME.fullmatch(name) or name.lower() == "dagster":

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bikeseg_pipeline.ingest.layouts import loosely
+from bikeseg_pipeline.ingest.headers import loosely
 
 SAME_PLACE_M = 150
 OVERLAP_ALLOWED = pd.Timedelta(days=1)

@@ -1,5 +1,7 @@
 """Reads a file as the loader does, without a warehouse."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from bikeseg_pipeline.errors import FileRefused
@@ -10,17 +12,23 @@ from bikeseg_pipeline.ingest.unpack import Unpacker
 from bikeseg_pipeline.ingest.values import text
 from bikeseg_pipeline.settings.network import Network
 
+CASES = Path(__file__).parents[1] / "cases"
 
-def read(folder, content, **settings):
+
+def read(folder, content, name="file", **settings):
     """The typed rows of a file with this content, with their `fault`, `layout` and `kind`."""
-    path = folder / "file"
+    path = folder / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    network = Network.model_validate({"timezone": "Europe/Lisbon"} | settings)
-    frames = []
+    return read_path(path, Network.model_validate({"timezone": "Europe/Lisbon"} | settings), folder)
+
+
+def read_path(path, network, folder):
+    """`attrs` has the number of malformed rows, and the settings that were used."""
+    frames, malformed = [], 0
     for member in Unpacker(path, folder / "scratch").members():
         if member.fault:
             raise FileRefused(member.fault)
-        for sheet in read_sheets(member, Layouts("city", network.layouts)):
+        for sheet in read_sheets(member, Layouts("city", network.layouts), network):
             if isinstance(sheet, FileRefused):
                 raise sheet
             reading, batches = open_sheet(sheet, network)
@@ -30,7 +38,10 @@ def read(folder, content, **settings):
             }
             rows = rows.to_pandas().assign(**names)
             frames.append(rows.assign(layout=sheet.match.name, kind=sheet.match.layout.kind))
-    return pd.concat(frames).drop(columns=["load_id", "file_id", "row_number"]).reset_index(drop=True)
+            malformed += sheet.malformed_rows
+    rows = pd.concat(frames).drop(columns=["load_id", "file_id", "row_number"]).reset_index(drop=True)
+    rows.attrs = {"malformed": malformed, "settings_used": reading.settings_used}
+    return rows
 
 
 def utc(text):

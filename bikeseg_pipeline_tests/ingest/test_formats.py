@@ -18,7 +18,7 @@ import pyarrow as pa
 import pytest
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest import delimited, documents, sheet, unpack
+from bikeseg_pipeline.ingest import delimited, encoding, sections, unpack
 from bikeseg_pipeline_tests.ingest.reading import read, utc
 
 CLEAN = (
@@ -138,7 +138,7 @@ def test_saved_another_way(tmp_path, way):
 
 
 def test_a_large_file_streams_and_its_late_accents_count(tmp_path, monkeypatch):
-    for module in (delimited, sheet):
+    for module in (delimited, encoding, sections):
         monkeypatch.setattr(module, "BLOCK_BYTES", 4096)
     header, *rows = CLEAN.splitlines(keepends=True)
     found = read(tmp_path, (header + rows[1] * 1000 + rows[0]).encode("latin-1"))
@@ -229,13 +229,10 @@ def test_a_bomb_stops_at_the_limit(tmp_path, monkeypatch, pack):
     assert sum(file.stat().st_size for file in tmp_path.glob("scratch/*")) <= 500 * len(packed) + (1 << 20)
 
 
-def test_long_lines_and_documents_are_refused(tmp_path, monkeypatch):
+def test_long_lines_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
-    monkeypatch.setattr(documents, "MAX_DOCUMENT_CHARACTERS", 100)
     with pytest.raises(FileRefused, match="line is longer"):
         read(tmp_path, CLEAN + "x" * 20_000 + "\n")
-    with pytest.raises(FileRefused, match="over the limit"):
-        read(tmp_path, SAVED["json"])
 
 
 def test_an_archive_writes_only_into_the_scratch_folder(tmp_path):

@@ -1,6 +1,4 @@
 import json
-import re
-import tomllib
 
 import pandas as pd
 import pytest
@@ -338,12 +336,12 @@ def test_weather_comes_in_our_units(tmp_path):
         read(tmp_path, f"time,wind speed (furlongs)\n{AT},3\n")
 
 
-def test_an_unknown_header_loads_with_the_lines_that_its_refusal_gives(tmp_path):
+def test_a_refusal_names_what_a_nearly_known_header_lacks(tmp_path):
     content = f"started_at,ended_at,start_station_id,Ziel\n{AT},{UNTIL},7,9\n"
-    with pytest.raises(FileRefused, match=r'"Ziel"\]. As a trips file it lacks end_station_id') as refusal:
+    with pytest.raises(FileRefused, match=r"As a trips file it lacks end_station_id. `bikeseg inspect city"):
         read(tmp_path, content)
-    lines = re.sub(r"(?s).*bikeseg.toml:", "", str(refusal.value)).replace("HEADER", "ziel")
-    assert read(tmp_path, content, **tomllib.loads(lines)["networks"]["city"]).end_station_id[0] == "9"
+    layouts = {"mine": {"kind": "trips", "columns": {"end_station_id": "ziel"}}}
+    assert read(tmp_path, content, layouts=layouts).end_station_id[0] == "9"
 
 
 @pytest.mark.parametrize("header", ["station_id,name,time,Räder", "station_id,name,Zeit,Räder"])

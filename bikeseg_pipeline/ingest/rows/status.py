@@ -25,7 +25,7 @@ def status_rows(cells: Cells) -> tuple[Columns, Faults]:
         )
         is_in_service &= ~is_out.fill_null(False).to_numpy(zero_copy_only=False)
     bikes, capacity, fill = cells.count("bikes"), cells.count("capacity"), cells.count("fill")
-    if cells.match.unit("fill") == "%":
+    if cells.conventions.fill_is_percent:
         fill /= 100
     is_percentage = np.isnan(bikes) & (fill > 2)
     columns = {

@@ -3,21 +3,18 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from bikeseg_pipeline.ingest import values
 from bikeseg_pipeline.ingest.cells import Cells, Columns
 from bikeseg_pipeline.ingest.rows.common import NO_USABLE_TIME, Faults, is_null
 from bikeseg_pipeline.ingest.times import MINUTE, NO_TIME, SECOND
-from bikeseg_pipeline.ingest.units import UNITS
 
 
 def trip_rows(cells: Cells) -> tuple[Columns, Faults]:
     started, ended = _shortest_trips(cells.time("started_at"), cells.time("ended_at"))
-    if "ended_at" not in cells.match.sources:
-        seconds = _stated_seconds(cells)
+    if "ended_at" not in cells.match.sources or cells.conventions.times_are_rounded:
+        seconds = cells.duration()
         is_timed = (started != NO_TIME) & (np.abs(seconds) < 1e9)
-        ended = np.where(
-            is_timed, started + np.rint(np.where(is_timed, seconds, 0) * SECOND).astype(np.int64), NO_TIME
-        )
+        microseconds = np.rint(np.where(is_timed, seconds, 0) * SECOND).astype(np.int64)
+        ended = np.where(is_timed, started + microseconds, ended)
     # Trips are judged by the clock's minutes, so that a file which has lost its seconds keeps the same ones.
     minutes = ended // MINUTE - started // MINUTE
     ended = np.where(minutes == 0, np.maximum(started, ended), ended)
@@ -42,23 +39,12 @@ def trip_rows(cells: Cells) -> tuple[Columns, Faults]:
     has_end = ended != NO_TIME
     is_same_dock = pc.equal(origin, destination).fill_null(False).to_numpy(zero_copy_only=False)
     is_false_start = has_end & is_same_dock & (minutes <= 1)
-    # Some operators round the times to the hour, and only the duration tells a ride from a false start.
-    suspects = np.flatnonzero(is_false_start)
-    if len(suspects := suspects[started[suspects] % (15 * MINUTE) == 0]):
-        is_false_start[suspects] = ~(_stated_seconds(cells.only(suspects)) > 120)
     return columns, {
         NO_USABLE_TIME: started == NO_TIME,
         "no station at either end": is_null(origin) & is_null(destination) & is_null(rider),
         "ends before it starts": has_end & (minutes < 0),
         "false start": is_false_start,
     }
-
-
-def _stated_seconds(cells: Cells) -> np.ndarray:
-    unit_s = UNITS["duration_s"].get(cells.match.unit("duration_s") or "s", np.nan)
-    return np.fmax(
-        values.seconds(cells.raw("duration_s"), unit_s), values.seconds(cells.raw("duration_min"), 60)
-    )
 
 
 def _shortest_trips(

@@ -1,11 +1,12 @@
 """Hourly weather, in our units."""
 
 import numpy as np
+import pandas as pd
 
 from bikeseg_pipeline.ingest.cells import Cells, Columns
 from bikeseg_pipeline.ingest.rows.common import NO_USABLE_TIME, Faults, in_file_order
-from bikeseg_pipeline.ingest.times import NO_TIME, SECOND
-from bikeseg_pipeline.ingest.units import UNITS, ZERO_CELSIUS
+from bikeseg_pipeline.ingest.times import MINUTE, NO_TIME, SECOND
+from bikeseg_pipeline.ingest.units import RAIN_RATES, UNITS, ZERO_CELSIUS
 from bikeseg_pipeline.settings.layouts import WEATHER_VARIABLES
 
 
@@ -17,10 +18,24 @@ def weather_rows(cells: Cells) -> tuple[Columns, Faults]:
     else:
         time = in_file_order(cells, *cells.time("time"), cells.raw("station_id"))
     measured = {variable: _in_our_unit(cells, variable) for variable in WEATHER_VARIABLES}
+    if cells.match.unit("precipitation_mm") in RAIN_RATES:
+        measured["precipitation_mm"] *= _hours_covered(time, cells.batch["file_id"].to_numpy())
     return {**cells.when(time), **measured}, {
         NO_USABLE_TIME: time == NO_TIME,
         "no hourly weather value": np.isnan(list(measured.values())).all(axis=0),
     }
+
+
+def _hours_covered(time: np.ndarray, file_ids: np.ndarray) -> np.ndarray:
+    """The time since the reading before. After a gap, it is that between the readings nearby."""
+    hours = np.full(len(time), np.nan)
+    for file_id in np.unique(file_ids):
+        rows = (file_ids == file_id) & (time != NO_TIME)
+        distinct, positions = np.unique(time[rows], return_inverse=True)
+        steps = pd.Series(distinct).diff() / (60 * MINUTE)
+        usual = steps.rolling(9, center=True, min_periods=1).quantile(0.5, interpolation="lower")
+        hours[rows] = steps.where(steps <= 2 * usual, usual).to_numpy()[positions]
+    return hours
 
 
 def _in_our_unit(cells: Cells, variable: str) -> np.ndarray:

@@ -1,0 +1,59 @@
+"""Header rows: how their names are compared, and how they are told from rows of data."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+
+Header = tuple[str, ...]
+
+UNIT_IN_BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
+WEATHER_UNIT_SUFFIX = re.compile(r"(?i)[_ ]((?:°|deg)?[cf]|k?m/[sh]|kmh|mph|kn|mm(?:/h)?|mbar|hpa|w/m[2²])$")
+TIME = re.compile(r"\d:\d\d|\d[-/.]\d\d?[-/.]\d\d|^1\d{9}")
+NUMBER = re.compile(r"^\W*\d[\d\W]*$")
+
+
+@lru_cache(maxsize=100_000)
+def loosely(header: str) -> str:
+    """A header without case, accents, spacing, punctuation or a unit in brackets."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", UNIT_IN_BRACKETS.sub("", header)).casefold())
+
+
+def unit_in(header: str) -> str:
+    """As in `wind (km/h)` or `wind_km/h`, in lower case."""
+    found = UNIT_IN_BRACKETS.search(header) or WEATHER_UNIT_SUFFIX.search(header)
+    return found[1].strip(" .").lower() if found else ""
+
+
+def unique_names(header: Header) -> Header:
+    """A second `Time` is `Time #2`, and a third column without a header is `column 3`."""
+    seen: Counter[str] = Counter()
+    names = []
+    for number, cell in enumerate(header, start=1):
+        seen[cell] += 1
+        names.append(f"column {number}" if not cell else f"{cell} #{seen[cell]}" if seen[cell] > 1 else cell)
+    return tuple(names)
+
+
+def likely_header(rows: Sequence[Header]) -> Header | None:
+    """The row of words above the longest run of data, in a table that no layout knows."""
+    rows = [row for row in rows if _filled(row) > 1]
+    # Where the rows have times, a header may hold numbers: the ids of stations.
+    has_times = [any(map(TIME.search, row)) for row in rows]
+    is_data = has_times if 2 * sum(has_times) > len(rows) else [any(map(NUMBER.match, row)) for row in rows]
+    runs = [
+        (data, [row for _, row in run])
+        for data, run in groupby(zip(is_data, rows, strict=True), key=lambda pair: pair[0])
+    ]
+    candidates = [
+        (len(runs[index + 1][1]) if index + 1 < len(runs) else 0, max(words, key=_filled))
+        for index, (data, words) in enumerate(runs)
+        if not data
+    ]
+    return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
+
+
+def _filled(row: Header) -> int:
+    return sum(map(bool, row))

@@ -1,0 +1,113 @@
+"""Works out from a sample's values what its columns are, where no layout knows its headers.
+
+`columns` says what each column could be. `trips` and `stations` look for what only their kinds of file have,
+and note their choices in a `Guess`. A guess is never loaded by itself: the user saves it as a layout.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+import pyarrow as pa
+
+from bikeseg_pipeline.errors import FileRefused
+from bikeseg_pipeline.ingest.inference.columns import Column, columns_of
+from bikeseg_pipeline.ingest.inference.guess import Guess
+from bikeseg_pipeline.ingest.inference.stations import (
+    guess_list,
+    guess_status,
+    guess_wide_status,
+    has_counts_of_a_whole,
+)
+from bikeseg_pipeline.ingest.inference.trips import guess_trips
+from bikeseg_pipeline.ingest.layouts import by_synonyms
+from bikeseg_pipeline.ingest.times import time_in_name
+from bikeseg_pipeline.ingest.zones import main_city
+from bikeseg_pipeline.settings.layouts import COLUMNS, WEATHER_VARIABLES, Kind, Source
+
+FEWEST_ROWS = 3
+
+
+def infer(sample: pa.Table, file_name: str, timezone: str, given: dict[str, Source]) -> Guess:
+    """The first kind that leaves no question, or else the likeliest. The user has named the `given` roles."""
+    if len(sample) < FEWEST_ROWS:
+        raise FileRefused(f"cannot tell what its columns are from fewer than {FEWEST_ROWS} rows")
+    columns = columns_of(sample)
+    if _header_is_data(columns):
+        raise FileRefused("it has no header row with column names")
+
+    def blank(kind: Kind) -> Guess:
+        return Guess(kind, columns, by_synonyms(tuple(sample.column_names), kind), given, main_city(timezone))
+
+    status = partial(guess_status, name_has_time=bool(time_in_name(file_name)))
+    attempts: list[tuple[Kind, Callable[[Guess], bool]]] = [("status", status)]
+    # Bikes and free docks share a vocabulary too, and a poll follows a station's last report.
+    if not has_counts_of_a_whole(blank("status")):
+        attempts = [
+            ("trips", guess_trips),
+            ("weather", _guess_weather),
+            ("status", guess_wide_status),
+            *attempts,
+        ]
+    attempts.append(("stations", guess_list))
+    guesses: list[Guess] = []
+    for kind, attempt in attempts:
+        guess = blank(kind)
+        if kind == "stations" and guesses:  # Readings or trips must not pass for a list of stations.
+            break
+        if given.keys() <= {*COLUMNS[kind]} and attempt(guess):
+            guess.roles |= given
+            if not guess.questions:
+                return guess
+            guesses.append(guess)
+    if guesses:
+        return guesses[0]
+    raise FileRefused(f"cannot tell what kind of file it is. {_what_is_lacking(blank('status'))}")
+
+
+def _guess_weather(guess: Guess) -> bool:
+    """Only a header can say what is measured, and in which unit."""
+    measured = {variable: column for variable in WEATHER_VARIABLES if (column := guess.named(variable))}
+    times = [time for time in guess.times if len({*time.seconds}) > len(time.seconds) / 2]
+    guess.roles |= {variable: column.source for variable, column in measured.items()}
+    return bool(measured and guess.choose("time", times))
+
+
+def _what_is_lacking(guess: Guess) -> str:
+    if not guess.times:
+        return "No column has times, and none has the positions of a list of stations"
+    return (
+        "It has times, but neither two columns of the same stations nor counts that add up to a capacity. "
+        "Values cannot tell weather's variables, a fare tap's card and stop, or counts within a cell"
+    )
+
+
+def _header_is_data(columns: list[Column]) -> bool:
+    """A first row that lacks its time passes for a header, but its cells are like those below."""
+    headers = {column.source.header: column for column in columns if not column.source.pattern}
+    if sum(header.isdigit() for header in headers) > 2 and len(headers) - sum(map(str.isdigit, headers)) == 1:
+        return False  # One column for each station, by its id.
+    # Only a first column, such as the index that pandas writes, has times under no header.
+    if any(c.is_time and c.index and header == f"column {c.index + 1}" for header, c in headers.items()):
+        return True
+    return any(
+        ((column.text == header).mean() > 0 and not _is_repeated(header, column, columns))
+        or (re.search(r"\d|@", header) and column.mostly_matches(_shape(header)))
+        for header, column in headers.items()
+    )
+
+
+def _is_repeated(header: str, column: Column, columns: list[Column]) -> bool:
+    """Files that were joined end to end repeat their whole header."""
+    row = (column.text == header).idxmax()
+    return sum(other.text[row] == other.source.header for other in columns) > len(columns) / 2
+
+
+def _shape(cell: str) -> str:
+    """A pattern for cells with the same runs of letters and digits."""
+    runs = re.findall(r"\d+|[^\W\d]+|.", cell)
+    return (
+        "^"
+        + "".join(r"\d+" if run.isdigit() else r"[\pL_]+" if run[0].isalpha() else "." for run in runs)
+        + "$"
+    )

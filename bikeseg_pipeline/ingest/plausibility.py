@@ -1,0 +1,78 @@
+"""Refuses a file whose headers fit a layout, but whose columns cannot be what the layout takes them for."""
+
+import math
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bikeseg_pipeline.errors import FileRefused
+from bikeseg_pipeline.ingest.cells import Cells, Conventions
+from bikeseg_pipeline.ingest.conventions import dated_headers, probed_rows
+from bikeseg_pipeline.ingest.layouts import Match
+from bikeseg_pipeline.ingest.units import check_units
+
+MAX_STATIONS = 20_000
+FEWEST_TRIPS_JUDGED = 1000
+STATION_COLUMNS = {"trips": ("start_station_id", "end_station_id"), "status": ("station_id",)}
+DATE_ONLY = re.compile(r"\s*\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\s*")
+CLOCK_ONLY = re.compile(r"\s*\d\d?(:\d\d)+\D*")
+ADVICE = "`bikeseg inspect` works out its columns"
+
+
+def check_match(match: Match) -> None:
+    """With an id at one end and only a name at the other, every station would count as two."""
+    check_units(match)
+    ends = [
+        end
+        for end in ("start_station_id", "end_station_id")
+        if end in match.sources and end not in match.layout.columns
+    ]
+    if len({match.ends_with(end, "name") for end in ends}) > 1:
+        start, end = (match.sources[end].header for end in ends)
+        raise FileRefused(
+            f"its stations have an id at one end and only a name at the other: {start!r}, {end!r}"
+        )
+
+
+def check_first_rows(rows: pa.Table, match: Match) -> None:
+    if match.layout.kind == "stations" and "listed_at" not in match.sources:
+        ids = _cells(rows, match).id("station_id")
+        if 3 * pc.count_distinct(ids).as_py() < pc.count(ids).as_py():
+            raise FileRefused(
+                "its stations repeat as in a status file, but no column is known as the time or the bikes. "
+                + ADVICE
+            )
+    dated = dated_headers(match)
+    probed = probed_rows(rows.select(dated))
+    if cells := {cell for header in dated for cell in probed[header].to_pylist() if cell}:
+        if match.layout.kind in ("status", "trips") and all(map(DATE_ONLY.fullmatch, cells)):
+            raise FileRefused(f"its column {dated[0]!r} has dates, but no times of day. {ADVICE}")
+        if all(map(CLOCK_ONLY.fullmatch, cells)):
+            raise FileRefused(f"its column {dated[0]!r} has times of day, but no dates. {ADVICE}")
+
+
+def check_stations(rows: pa.Table, match: Match) -> None:
+    """Ids of trips or free text would each become a station, with a series of its own."""
+    is_trips = match.layout.kind == "trips"
+    if len(rows) < (FEWEST_TRIPS_JUDGED if is_trips else MAX_STATIONS):
+        return
+    for column in STATION_COLUMNS.get(match.layout.kind, ()):
+        headers = match.headers_of(column)
+        # Cleaning the ids is slow and only merges them, so most batches are cleared without it.
+        if len(headers) == 1 and len(pc.unique(rows[headers[0]])) < FEWEST_TRIPS_JUDGED // 2:
+            continue
+        ids = _cells(rows.select(headers), match).id(column)
+        filled, distinct = pc.count(ids).as_py(), pc.count_distinct(ids).as_py()
+        # So many stations would turn up if the largest network allowed used all of its stations alike.
+        most = MAX_STATIONS * (1 - math.exp(-filled / MAX_STATIONS) if is_trips else 1)
+        if filled >= FEWEST_TRIPS_JUDGED and distinct > most:
+            raise FileRefused(
+                f"its column {match.sources[column].header!r} holds no stations: {distinct:,} different "
+                f"values in {filled:,} rows are too many for a network within the limit of "
+                f"{MAX_STATIONS:,} stations. {ADVICE}"
+            )
+
+
+def _cells(rows: pa.Table, match: Match) -> Cells:
+    return Cells(rows.combine_chunks(), match, "UTC", Conventions())

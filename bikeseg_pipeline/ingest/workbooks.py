@@ -1,0 +1,92 @@
+"""Workbooks: each worksheet is a table, which may stand below a title."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow as pa
+
+from bikeseg_pipeline.errors import FileRefused
+from bikeseg_pipeline.ingest.layouts import Layouts, Match
+from bikeseg_pipeline.ingest.sheet import BATCH_ROWS, BLOCK_BYTES, HEADER_SEARCH_ROWS, Sheet
+from bikeseg_pipeline.ingest.unpack import Member, blocks, refusing_damage
+
+MAX_CELLS = 40_000_000
+MAX_EMPTY_CELLS = 10_000_000
+FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,3})(\d{1,9})["'][^>/]*+>(?!</)""")
+
+
+def read_workbook(member: Member, layouts: Layouts) -> list[Sheet | FileRefused]:
+    """Worksheets go by their numbers, since their names may be people's."""
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
+    with refusing_damage("the workbook"), member.seekable() as file:
+        if member.read(2) == b"PK":
+            _check_extent(file)
+            file.seek(0)
+        try:
+            workbook = CalamineWorkbook.from_filelike(file)
+            worksheets = [
+                workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names
+            ]
+        except PasswordError:
+            raise FileRefused("it needs a password") from None
+        except CalamineError as error:
+            raise FileRefused(f"the workbook cannot be read ({type(error).__name__})") from None
+    sheets: list[Sheet | FileRefused] = []
+    for number, worksheet in enumerate(worksheets, start=1):
+        if not worksheet.height:
+            continue
+        top = [tuple(map(_cell_text, row)) for row in islice(worksheet.iter_rows(), HEADER_SEARCH_ROWS)]
+        for skip, header in enumerate(top, start=1):
+            if match := layouts.recognise(header):
+                sheets.append(_sheet(worksheet, f"sheet {number}", match, skip))
+                break
+        else:
+            sheets.append(layouts.refusal(top))
+    return sheets or [FileRefused("it is empty")]
+
+
+def _check_extent(file: IO[bytes]) -> None:
+    """calamine takes 32 bytes for every cell up to the last filled row and column, empty or not."""
+    spanned = filled = 0
+    with zipfile.ZipFile(file) as folder:
+        for part in (name for name in folder.namelist() if name.lower().endswith(".xml")):
+            columns, last_row, rest = {b"A"}, 0, b""
+            with folder.open(part) as content:
+                for block in blocks(content, BLOCK_BYTES):
+                    if cells := FILLED_CELL.findall(rest + block):
+                        columns |= {column for column, _ in cells}
+                        last_row = max(last_row, *map(int, {row for _, row in cells}))
+                        filled += len(cells)
+                    rest = block[-256:]
+            last_column = max(columns, key=_column_number)
+            spanned += _column_number(last_column) * last_row
+            if spanned - filled > MAX_EMPTY_CELLS:
+                raise FileRefused(
+                    f"a sheet reaches to column {last_column.decode()} and row {last_row:,}, past the "
+                    f"limit of {MAX_EMPTY_CELLS:,} empty cells. Delete the cells outside its table"
+                )
+            if spanned > MAX_CELLS:
+                raise FileRefused(f"the workbook is over the limit of {MAX_CELLS:,} cells. Save it as CSV")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _sheet(worksheet: Any, name: str, match: Match, skip: int) -> Sheet:
+    def batches() -> Iterator[pa.Table]:
+        rows = islice(worksheet.iter_rows(), skip, None)
+        while batch := list(islice(rows, BATCH_ROWS)):
+            yield pa.table(
+                {header: [_cell_text(row[index]) for row in batch] for header, index in match.to_read.items()}
+            )
+
+    return Sheet(match, batches, name)
+
+
+def _cell_text(cell: Any) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
