@@ -9,9 +9,7 @@ from pathlib import Path
 
 from benchmarks.harness import Timing, best_of, command
 
-IMPORTS = (
-    "import gc, os; gc.disable(); from bikeseg_pipeline.defs.graph import all_steps; all_steps(); os._exit(0)"
-)
+IMPORTS = "import dagster, duckdb, pandas"
 
 
 def run(quick: bool) -> list[Timing]:
@@ -31,7 +29,7 @@ def run(quick: bool) -> list[Timing]:
             timed("`bikeseg demo`, on a new warehouse", "demo", afresh="demo"),
             timed("`bikeseg run` with nothing new", "run", "demo"),
             Timing(
-                "Of that, imports",
+                "Importing dagster, duckdb and pandas",
                 best_of(3, lambda: subprocess.run([sys.executable, "-c", IMPORTS], check=True))[0],
             ),
             timed("`bikeseg query`", "query", "demo", "FROM segments"),

@@ -7,9 +7,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from benchmarks.harness import Timing, best_of
-from benchmarks.series import LISBON
-from bikeseg_pipeline.defs.graph import all_steps
-from bikeseg_pipeline.defs.run import Run
+from benchmarks.series import updated
 from bikeseg_pipeline.demo import generate_city, write_city
 
 
@@ -20,8 +18,7 @@ def run(quick: bool) -> list[Timing]:
 
 
 def _whole_graph(folder: Path, *paths: Path) -> float:
-    current = Run(folder.name, LISBON, folder, paths)
-    return best_of(1, lambda: [step.bring_up_to_date(current) for step in all_steps()])[0]
+    return best_of(1, lambda: updated(folder, *paths))[0]
 
 
 def _timings(folder: Path, quick: bool) -> Iterator[Timing]:

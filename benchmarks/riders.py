@@ -23,9 +23,10 @@ from bikeseg_pipeline.analysis.riders.counts import RiderCounts
 from bikeseg_pipeline.analysis.riders.features import FeatureSpace
 from bikeseg_pipeline.analysis.riders.frames import counts_from_features
 from bikeseg_pipeline.analysis.riders.month import segment_month
+from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.demo import generate_city, write_fare_taps
-from bikeseg_pipeline.settings.riders import RiderOptions
-from bikeseg_pipeline.sql import sql
+from bikeseg_pipeline.results.riders.months import sql
+from bikeseg_pipeline.warehouse.session import Session
 
 APRIL, DAYS = date(2024, 4, 1), 30
 
@@ -141,7 +142,7 @@ def _stored_months(folder: Path) -> list[tuple[pd.Index, RiderCounts, int]]:
     with _warehouse(folder) as warehouse:
         products = warehouse.sql("FROM products").df()
         for month, days in warehouse.sql("SELECT month, days FROM rider_months ORDER BY month").fetchall():
-            features = warehouse.sql(sql("riders/month_counts"), params={"month": month}).to_arrow_table()
+            features = Session(warehouse).arrow(sql("month_counts", month=month))
             months.append(
                 (pd.Index(features["rider_id"].to_pandas()), counts_from_features(features, products), days)
             )

@@ -13,16 +13,16 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Timing, best_of
+from bikeseg_pipeline import catalog, pipeline
 from bikeseg_pipeline.demo import generate_city, write_city
-from bikeseg_pipeline.ingest.files import changed_files
-from bikeseg_pipeline.ingest.loader import load_files
-from bikeseg_pipeline.settings.network import Network
-from bikeseg_pipeline.stages import cleaning, series
-from bikeseg_pipeline.tables.raw import RAW_TRIPS
-from bikeseg_pipeline.tables.series import STATION_SERIES
-from bikeseg_pipeline.warehouse import Warehouse
+from bikeseg_pipeline.ingest.tables import TRIP_ROWS
+from bikeseg_pipeline.preparation.series.tables import STATION_SERIES
+from bikeseg_pipeline.project import checked_network
+from bikeseg_pipeline.warehouse.database import Warehouse
+from bikeseg_pipeline.warehouse.step import Run
+from bikeseg_pipeline.warehouse.table import Table
 
-LISBON = Network(timezone="Europe/Lisbon", country="PT")
+LISBON = checked_network({"timezone": "Europe/Lisbon", "country": "PT"}, "")
 PANDAS = "a pandas script that stores nothing"
 # The trip's id, its start and end, and the station of each.
 GIRA_COLUMNS = ["id", "date_start", "date_end", "station_start", "station_end"]
@@ -53,18 +53,17 @@ def run(quick: bool) -> list[Timing]:
     return timings
 
 
+def updated(folder: Path, *paths: Path, up_to: tuple[Table, ...] = ()) -> Warehouse:
+    """A run without Dagster."""
+    run = Run(Warehouse(folder, LISBON, catalog.all_tables()), paths=paths)
+    with pipeline.taking_turns(run):
+        pipeline.update(run, {}, up_to=up_to)
+    return run.warehouse
+
+
 def to_series(folder: Path, files: Path) -> Warehouse:
     shutil.rmtree(folder, ignore_errors=True)
-    warehouse = Warehouse(folder, LISBON)
-    load_files(warehouse, changed_files(warehouse, [files]))
-    for stage in (
-        cleaning.update_stations,
-        cleaning.update_status,
-        cleaning.update_trips,
-        series.update_series,
-    ):
-        stage(warehouse)
-    return warehouse
+    return updated(folder, files, up_to=(STATION_SERIES,))
 
 
 def _polls(folder: Path, archive: Path) -> Timing:
@@ -128,11 +127,13 @@ def _writing_seconds(warehouse: Warehouse) -> float:
     with warehouse.reading() as session:
         tables = {
             table: session.arrow(f"FROM {table.name}").combine_chunks()
-            for table in (RAW_TRIPS, STATION_SERIES)
+            for table in (TRIP_ROWS, STATION_SERIES)
         }
 
+    copy = updated(warehouse.folder / "copy", up_to=(TRIP_ROWS,))
+
     def write() -> None:
-        with Warehouse(warehouse.folder / "copy", LISBON).transaction() as session:
+        with copy.transaction() as session:
             for table, rows in tables.items():
                 session.insert(
                     table, rows.select([c for c in rows.column_names if rows[c].null_count < len(rows)])

@@ -6,20 +6,24 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from bikeseg_pipeline.defs.checks import checks_of, evaluate
-from bikeseg_pipeline.defs.graph import all_steps
-from bikeseg_pipeline.defs.run import Run
+from bikeseg_pipeline import catalog, pipeline
 from bikeseg_pipeline.demo import generate_city, write_city
-from bikeseg_pipeline.settings.network import PRESETS, Network
+from bikeseg_pipeline.project import checked_network, overrides_in
+from bikeseg_pipeline.settings.network import PRESETS
+from bikeseg_pipeline.warehouse.database import Warehouse
+from bikeseg_pipeline.warehouse.scheduler import stored_verdicts
+from bikeseg_pipeline.warehouse.step import Run
 
 os.environ["BIKESEG_OFFLINE"] = "1"
 
-UP_TO_SERIES = ("raw", "cleaned", "surroundings", "series")
+TABLES = {table.name: table for table in catalog.all_tables()}
+CLEANED = ("file_accounts", "products")
+SERIES = (*CLEANED, "analysis_days", "weather", "sun_times")
 
 
 @dataclass
 class City:
-    """A network in a folder of its own, whose steps run without Dagster."""
+    """A network in a folder of its own, run by the pipeline without Dagster."""
 
     folder: Path
     settings: dict
@@ -34,40 +38,59 @@ class City:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
-    def as_run(self, *paths, backfill=None, **options):
-        settings = Network.model_validate(self.settings | options)
-        return Run(self.folder.name, settings, self.folder, tuple(paths), backfill=backfill)
+    def as_run(self, *paths):
+        return Run(
+            Warehouse(self.folder, checked_network(self.settings, ""), catalog.all_tables()), paths=paths
+        )
 
-    def run(self, *paths, groups=None, **options):
-        run = self.as_run(*paths, **options)
-        steps = [step for step in all_steps() if groups is None or step.group in groups]
-        self.results = [(step, step.bring_up_to_date(run)) for step in steps]
+    @property
+    def warehouse(self):
+        with pipeline.taking_turns(run := self.as_run()):
+            return run.warehouse
+
+    def run(self, *paths, up_to=(), backfill=None, **own_settings):
+        """`up_to` names tables. Settings given here are this run's own, as in `segments={"k": 3}`."""
+        run = self.as_run(*paths)
+        with pipeline.taking_turns(run):
+            overrides = overrides_in(flat(own_settings), run.settings)
+            steps = pipeline.update(run, overrides, backfill, [TABLES[name] for name in up_to])
+        self.computed = [step.name for step in steps]
         return self
 
+    def clean(self, *paths):
+        """Run as far as the stations, readings and trips."""
+        return self.run(*paths, up_to=CLEANED)
+
     def load(self, *paths, **options):
-        """Run as far as the series."""
-        return self.run(*paths, groups=UP_TO_SERIES, **options)
+        """Run as far as the series and the period."""
+        return self.run(*paths, up_to=SERIES, **options)
 
     def failed_checks(self):
-        """The checks that the last run fails, by name."""
-        run, failed = self.as_run(), {}
-        with run.warehouse.reading() as session:
-            for step, result in self.results:
-                checks = [*checks_of(step.makes), *step.checks]
-                verdicts = evaluate(checks, session, run, None, result.findings)
-                failed |= {verdict.check_name: verdict for verdict in verdicts if not verdict.passed}
-        return failed
+        """The verdicts of the checks that fail, by name."""
+        with self.warehouse.reading() as session:
+            verdicts = stored_verdicts(session, catalog.all_steps()).values()
+        return {verdict.name: verdict for verdict in verdicts if verdict.failing_rows}
+
+    def skipped(self, step):
+        return self.value(f"SELECT skipped FROM step_records WHERE step = '{step}'")
 
     def query(self, sql):
-        with self.as_run().warehouse.reading() as session:
+        with self.warehouse.reading() as session:
             return session.frame(sql)
 
     def rows(self, sql):
-        with self.as_run().warehouse.reading() as session:
+        with self.warehouse.reading() as session:
             return session.execute(sql).fetchall()
 
     def value(self, sql):
         return self.rows(sql)[0][0]
+
+
+def flat(settings):
+    sections = {name: own if isinstance(own, dict) else {"": own} for name, own in settings.items()}
+    return {
+        f"{name}.{key}".rstrip("."): value for name, own in sections.items() for key, value in own.items()
+    }
 
 
 @pytest.fixture

@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
+from bikeseg_pipeline import catalog
+
 DERIVED = ("stations", "series_days", "station_series", "enriched_series")
 
 
@@ -41,6 +43,6 @@ def random_trips(seed, first, days, count=200, stations=3):
 
 
 def contents(city, tables=DERIVED):
-    with city.as_run().warehouse.reading() as session:
-        tables = tables or session.column("SHOW TABLES")
+    with city.warehouse.reading() as session:
+        tables = tables or [table.name for table in catalog.all_tables() if not table.is_internal]
         return {table: session.digest(f"FROM {table}") for table in tables}

@@ -35,7 +35,9 @@ def test_every_other_file_loads_with_its_rows(city, real_data):
         "riders/datos_abiertos_2016_02.csv.gz": 48_041,
     }
     patterns = ("lyon/[gj]*", "gbfs/[rv]*/*", "gbfs/oslo/*.csv", "riders/n*", "weather/*", *expected)
-    city.run(*(path for pattern in patterns for path in real_data.glob(pattern)), groups=("raw", "cleaned"))
+    city.add(hold_back_other_cities=False).clean(
+        *(path for pattern in patterns for path in real_data.glob(pattern))
+    )
     assert city.rows("SELECT DISTINCT state FROM source_files") == [("loaded",)]
     read = dict(
         city.rows("SELECT path, rows_read FROM file_accounts WHERE rows_read = rows_kept + rows_left_out")
@@ -71,6 +73,6 @@ def test_february_saved_by_a_spreadsheet_gives_the_same_series(new_city, real_da
 
 def test_jersey_city_keeps_its_stations_when_their_ids_change(new_city, real_data):
     city = new_city("city", timezone="America/New_York")
-    city.run(real_data / "trips/jersey-city-2021", groups=("raw", "cleaned"))
+    city.clean(real_data / "trips/jersey-city-2021")
     in_january = "SELECT DISTINCT start_station_id FROM trips WHERE month(day) = 1"
     assert all(station.startswith("JC") for (station,) in city.rows(in_january))

@@ -9,12 +9,11 @@ from typing import Literal, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from bikeseg_pipeline import publishing
-from bikeseg_pipeline.defs.graph import all_steps
+from bikeseg_pipeline import catalog
+from bikeseg_pipeline.defs.lineage import shown_tables
+from bikeseg_pipeline.project import network_model
 from bikeseg_pipeline.settings.layouts import COLUMNS, Layout
-from bikeseg_pipeline.settings.network import Network
-from bikeseg_pipeline.tables import all_tables
-from bikeseg_pipeline.tables.base import Table
+from bikeseg_pipeline.warehouse.table import Table
 
 NOTICE = "<!-- Written by docs/generate.py. Change the declarations, not this page. -->\n"
 ENDS = ("ge", "le")
@@ -32,7 +31,7 @@ country = "NO"
 k = 6
 ```
 
-`from_day`, `to_day`, `dask_scheduler` and the sections `segments`, `biclusters` and `riders` are also run
+`from_day`, `to_day`, `dask_scheduler` and the analyses' sections, such as `segments`, are also run
 config, under `resources > NETWORK_run` in Dagster's launchpad. The next run takes up a change and computes
 again whatever depends on it. `timezone` cannot change once files are loaded.
 
@@ -79,7 +78,7 @@ def settings_section(heading: str, model: type[BaseModel]) -> Iterator[str]:
 
 def settings_page() -> Iterator[str]:
     yield SETTINGS_INTRO
-    yield from settings_section("networks.NAME", Network)
+    yield from settings_section("networks.NAME", network_model())
     yield from settings_section("networks.NAME.layouts.LAYOUT", Layout)
     yield "| Kind | Our columns |\n|---|---|"
     yield from (f"| {kind} | {', '.join(f'`{name}`' for name in names)} |" for kind, names in COLUMNS.items())
@@ -97,15 +96,9 @@ def table_section(table: Table) -> Iterator[str]:
 
 
 def tables_page() -> Iterator[str]:
-    order = ("raw", "cleaned", "surroundings", "series", "segments", "rebalancing", "biclusters", "riders")
-    groups = {name: [t for step in all_steps() if step.group == name for t in step.makes] for name in order}
-    assets = {table for tables in groups.values() for table in tables}
-    groups["only in the published files"] = [
-        publishing.ANALYSIS,
-        publishing.SOURCES,
-        publishing.STATION_OVERVIEW,
-    ]
-    groups["bookkeeping"] = [table for table in all_tables() if table not in assets]
+    groups: dict[str, list[Table]] = {}
+    for step in sorted(catalog.all_steps(), key=lambda step: catalog.subjects().index(step.package)):
+        groups.setdefault(step.subject, []).extend(shown_tables(step))
     yield TABLES_INTRO
     for name, tables in groups.items():
         yield f"- {name.capitalize()}: {', '.join(f'[{t.name}](#{t.name})' for t in tables)}"

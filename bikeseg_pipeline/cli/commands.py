@@ -30,14 +30,14 @@ def demo() -> None:
     """Take a generated city through the whole pipeline."""
     from bikeseg_pipeline.cli.running import run_network
     from bikeseg_pipeline.demo import generate_city, write_city
-    from bikeseg_pipeline.settings.project import Project
+    from bikeseg_pipeline.project import Project
 
     os.environ["BIKESEG_OFFLINE"] = "1"
     project, city = Project.current(), generate_city()
     project.add("demo", timezone=city.timezone, country=city.country, stale_after_days=36_500)
     write_city(city, project.folder / "demo" / "inbox")
     print("The demo city is synthetic. One of its files is broken on purpose.")
-    run_network(project, "demo", {})
+    run_network(project, "demo")
 
 
 @app.command()
@@ -51,17 +51,15 @@ def add(
     ] = None,
 ) -> None:
     """Add a network. gira and velov are known without this."""
-    from bikeseg_pipeline.services.feeds import try_feed
-    from bikeseg_pipeline.services.public_holidays import check_region
+    from bikeseg_pipeline.preparation.calendar.public_holidays import check_region
+    from bikeseg_pipeline.preparation.feeds.polling import try_feed
+    from bikeseg_pipeline.project import Project
     from bikeseg_pipeline.settings.network import PRESETS, Network
-    from bikeseg_pipeline.settings.project import Project
-    from bikeseg_pipeline.warehouse import Warehouse
 
     def check(settings: Network) -> None:
         check_region(settings)
-        if (warehouse := Warehouse(project.folder / network, settings)).path.exists():
-            with warehouse.reading():  # It refuses a zone other than that of its files.
-                pass
+        if (warehouse := project.warehouse(network, settings)).path.exists():
+            warehouse.upgrade()  # It refuses a zone other than that of its files.
 
     project = Project.current()
     is_new = network not in project.names()
@@ -91,7 +89,7 @@ def run(
     56 days that have data.
     """
     from bikeseg_pipeline.cli.running import run_network
-    from bikeseg_pipeline.settings.project import Project, checked_network
+    from bikeseg_pipeline.project import Project, with_overrides
 
     project = Project.current()
     period = {
@@ -99,11 +97,11 @@ def run(
         for key, given, end in (("from_day", first, 0), ("to_day", last, 1))
         if given
     }
-    checked_network(dict(project.network(network)) | period, "")
+    with_overrides(project.network(network), period)
     if missing := [path for path in paths or () if not path.exists()]:
         raise BikesegError(f"{missing[0]} does not exist.")
     project.add(network)
-    run_network(project, network, period | {"paths": [str(path.resolve()) for path in paths or ()]})
+    run_network(project, network, [path.resolve() for path in paths or ()], period)
 
 
 @app.command()
@@ -117,7 +115,7 @@ def inspect(
 ) -> None:
     """Show how a file would be read. Where no layout fits, work one out from its values."""
     from bikeseg_pipeline.cli.inspecting import print_inspection
-    from bikeseg_pipeline.settings.project import Project
+    from bikeseg_pipeline.project import Project
 
     print_inspection(Project.current(), network, file, column or [], save)
 
@@ -140,16 +138,16 @@ def remove(
 ) -> None:
     """Take out a file that was loaded by mistake. The file itself is not touched."""
     from bikeseg_pipeline.cli.running import run_network
-    from bikeseg_pipeline.ingest.revisions import remove_file
-    from bikeseg_pipeline.settings.project import Project
-    from bikeseg_pipeline.warehouse import existing_warehouse, holding
+    from bikeseg_pipeline.ingest.removal import remove_file
+    from bikeseg_pipeline.project import Project
+    from bikeseg_pipeline.warehouse.locks import holding
 
     project = Project.current()
-    warehouse = existing_warehouse(project, network)
+    warehouse = project.existing_warehouse(network)
     with holding(warehouse.folder / "run.lock", network):
         name, rows = remove_file(warehouse, file)
     print(f"Removed {name} and its {rows:,} rows.")
-    run_network(project, network, {})
+    run_network(project, network)
 
 
 @app.command()
@@ -160,17 +158,16 @@ def query(
 ) -> None:
     """Query the warehouse, read-only."""
     from bikeseg_pipeline.cli.querying import print_query
-    from bikeseg_pipeline.settings.project import Project
-    from bikeseg_pipeline.warehouse import existing_warehouse
+    from bikeseg_pipeline.project import Project
 
-    print_query(existing_warehouse(Project.current(), network), sql, as_csv=csv)
+    print_query(Project.current().existing_warehouse(network), sql, as_csv=csv)
 
 
 @app.command()
 def up(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000) -> None:
     """Start Dagster's UI and daemon, with the sensors and schedules on."""
     from bikeseg_pipeline.cli.serving import serve
-    from bikeseg_pipeline.settings.project import Project
+    from bikeseg_pipeline.project import Project
 
     serve(Project.current(), port)
 
@@ -184,11 +181,23 @@ def main() -> None:
     atexit.register(gc.freeze)
     try:
         app()
-    except Exception as error:
+    except SystemExit:
+        raise
+    except BaseException as error:
         if os.environ.get("BIKESEG_DEBUG"):
             raise
+        if _was_interrupted(error):
+            print("Interrupted. The next run goes on from here.", file=sys.stderr)
+            sys.exit(130)
         print(f"Error: {_one_line(error)}", file=sys.stderr)
         sys.exit(1)
+
+
+def _was_interrupted(error: BaseException | None) -> bool:
+    """Dagster turns Ctrl-C into an error of its own, and DuckDB wraps that."""
+    if isinstance(error, BikesegError):
+        return False
+    return error is not None and ("Interrupt" in type(error).__name__ or _was_interrupted(error.__context__))
 
 
 def _one_line(error: BaseException) -> str:

@@ -10,8 +10,8 @@ from bikeseg_pipeline.errors import BikesegError, FileRefused, NotATable
 from bikeseg_pipeline.ingest.files import printable
 from bikeseg_pipeline.ingest.inspection import Finding, Trial, inspect_file
 from bikeseg_pipeline.ingest.layouts import COLUMN_HEADER, COLUMN_VALUE, FILE_NAME, FILE_TIME
+from bikeseg_pipeline.project import Project
 from bikeseg_pipeline.settings.layouts import COLUMNS, Source
-from bikeseg_pipeline.settings.project import Project
 
 IN_WORDS = {
     COLUMN_HEADER: "(each other header)",

@@ -1,9 +1,13 @@
-"""`bikeseg query`."""
+"""`bikeseg query`: it can change nothing, reach no other file, and keep no run waiting for long."""
 
 import logging
+import os
 import shutil
 import sys
-from contextlib import redirect_stdout
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,21 +16,24 @@ import duckdb
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.progress import listening
 from bikeseg_pipeline.spreadsheets import write_csv
-from bikeseg_pipeline.warehouse import Warehouse
+from bikeseg_pipeline.warehouse.database import Warehouse
+from bikeseg_pipeline.warehouse.locks import holding, is_awaited
 
 ROWS_SHOWN = 200
+SECONDS_THAT_A_RUN_WAITS = 15.0
+Kind = duckdb.StatementType
+# The warehouse is opened read-only, so CREATE and DROP reach only temporary tables, and SET only variables.
+HARMLESS = {Kind.SELECT, Kind.CREATE, Kind.DROP, Kind.SET, Kind.VARIABLE_SET, Kind.MULTI, Kind.TRANSACTION}
 
 
 def print_query(warehouse: Warehouse, query: str, as_csv: bool) -> None:
     # The result is held in a file, so that a slow reader of the output does not keep the warehouse locked.
     with TemporaryDirectory() as folder, listening(_say, logging.INFO):
         output = Path(folder) / "result"
-        with warehouse.reading() as session:
-            session.execute("SET allowed_directories = [$folder]", folder=folder)
-            session.execute("SET enable_external_access = false")
+        with _confined(warehouse, folder) as connection:
             try:
-                rows = session.connection.sql(query)
-                if rows is None:
+                _check_only_reads(connection, query)
+                if (rows := connection.sql(query)) is None:
                     raise BikesegError("That statement gives no rows, and the warehouse is read-only.")
                 if as_csv:
                     write_csv(rows, output)
@@ -34,10 +41,69 @@ def print_query(warehouse: Warehouse, query: str, as_csv: bool) -> None:
                     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
                     with output.open("w", encoding="utf-8") as file, redirect_stdout(file):
                         rows.show(max_width=width, max_rows=ROWS_SHOWN)
+            except duckdb.InterruptException:
+                raise BikesegError(
+                    f"The query was stopped, as a run had waited {SECONDS_THAT_A_RUN_WAITS:.0f} s for the "
+                    "warehouse. For slow queries, use published/results.duckdb or a copy of the warehouse."
+                ) from None
             except duckdb.Error as error:
                 raise BikesegError(" ".join(str(error).split("\n\n")[0].split())) from None
         with output.open("rb") as result:
             shutil.copyfileobj(result, sys.stdout.buffer)
+
+
+def _check_only_reads(connection: duckdb.DuckDBPyConnection, query: str) -> None:
+    """DuckDB would let ATTACH, COPY and the like reach the warehouse's own file."""
+    for statement in connection.extract_statements(query):
+        if statement.type == Kind.EXPLAIN:  # EXPLAIN ANALYZE runs what follows it.
+            words = statement.query.split(maxsplit=2)
+            _check_only_reads(connection, " ".join(words[1 + (words[1].upper() == "ANALYZE") :]))
+        elif statement.type not in HARMLESS:
+            raise BikesegError(f"The warehouse is read-only here, so {statement.type.name} is not allowed.")
+
+
+@contextmanager
+def _confined(warehouse: Warehouse, scratch: str) -> Iterator[duckdb.DuckDBPyConnection]:
+    with ExitStack() as stack:
+        # Where this user can write nothing, there is neither a lock to take nor a way to upgrade.
+        is_writable = os.access(warehouse.folder, os.W_OK) and os.access(warehouse.path, os.W_OK)
+        if is_writable:
+            warehouse.upgrade()
+            stack.enter_context(holding(warehouse.lock_file, "the warehouse"))
+        stack.enter_context(warehouse.explaining_errors())
+        settings = {"memory_limit": f"{warehouse.network.memory_gb}GB", "temp_directory": scratch}
+        connection = stack.enter_context(duckdb.connect(warehouse.path, read_only=True, config={**settings}))
+        zone, allowed = map(duckdb.ConstantExpression, (warehouse.network.timezone, scratch))
+        connection.execute(
+            f"SET TimeZone = {zone}; SET allowed_directories = [{allowed}];"
+            " SET enable_external_access = false; SET python_enable_replacements = false;"
+            " SET allowed_configs = ['TimeZone']; SET lock_configuration = true"
+        )
+        if is_writable:
+            stack.enter_context(_giving_way(connection, warehouse.lock_file))
+        yield connection
+
+
+@contextmanager
+def _giving_way(connection: duckdb.DuckDBPyConnection, lock_file: Path) -> Iterator[None]:
+    """Interrupts the query once another process has waited too long for the warehouse."""
+    is_over = threading.Event()
+
+    def watch() -> None:
+        awaited_since = None
+        while not is_over.wait(0.25):
+            if not awaited_since and is_awaited(lock_file):
+                awaited_since = time.monotonic()
+            if awaited_since and time.monotonic() > awaited_since + SECONDS_THAT_A_RUN_WAITS:
+                connection.interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        watcher.join()
 
 
 def _say(level: int, message: str) -> None:

@@ -5,10 +5,10 @@ import signal
 import socket
 import sys
 
-from bikeseg_pipeline.defs.instance import instance_home
+from bikeseg_pipeline.defs.instance import prepare_for_daemon
 from bikeseg_pipeline.errors import BikesegError
-from bikeseg_pipeline.services.feeds import try_feed
-from bikeseg_pipeline.settings.project import Project
+from bikeseg_pipeline.preparation.feeds.polling import try_feed
+from bikeseg_pipeline.project import Project
 
 HOST = "127.0.0.1"  # The UI has no login.
 
@@ -26,11 +26,17 @@ def serve(project: Project, port: int) -> None:
         raise BikesegError(
             f"Port {port} cannot be used ({error.strerror}). Choose another with --port."
         ) from None
+    for warehouse in map(project.warehouse, project.names()):
+        if warehouse.path.exists():
+            try:
+                warehouse.upgrade()
+            except BikesegError as error:  # The other networks are served all the same.
+                print(error, file=sys.stderr)
     for name, feed in feeds.items():
         if feed.is_set:
             print(f"{name} is polled every {feed.every_minutes} min. {try_feed(feed)}")
     print(f"Dagster is starting at http://{HOST}:{port}. Stop it with Ctrl+C.", flush=True)
-    home = instance_home(project)
+    home = prepare_for_daemon(project)
     os.environ.update(DAGSTER_HOME=str(home), BIKESEG_DATA=str(project.folder))
     os.chdir(home)
     arguments = ["dev", "-m", "bikeseg_pipeline.definitions", "--host", HOST, "--port", str(port)]

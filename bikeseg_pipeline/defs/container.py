@@ -4,7 +4,7 @@ import sys
 
 from bikeseg_pipeline.defs.instance import instance_home
 from bikeseg_pipeline.errors import BikesegError
-from bikeseg_pipeline.settings.project import Project
+from bikeseg_pipeline.project import Project
 
 
 def prepare(project: Project) -> None:

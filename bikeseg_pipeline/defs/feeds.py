@@ -4,11 +4,13 @@ import logging
 
 import dagster as dg
 
-from bikeseg_pipeline.defs.automation import ROUTINE, console_from, forget_routine_runs
-from bikeseg_pipeline.defs.run import identifier
-from bikeseg_pipeline.services.client import OFFLINE, ServiceError
-from bikeseg_pipeline.services.feeds import POLLS_FOLDER, Poll
-from bikeseg_pipeline.settings.project import Project, is_offline
+from bikeseg_pipeline.defs.automation import console_from
+from bikeseg_pipeline.defs.history import delete_run, old_runs
+from bikeseg_pipeline.defs.names import NETWORK_TAG, ROUTINE, identifier
+from bikeseg_pipeline.preparation.feeds.polling import POLLS_FOLDER, Poll
+from bikeseg_pipeline.preparation.services.client import OFFLINE, ServiceError
+from bikeseg_pipeline.project import Project
+from bikeseg_pipeline.settings.base import is_offline
 
 
 def feed_definitions(project: Project, name: str) -> dg.Definitions:
@@ -34,7 +36,7 @@ def feed_definitions(project: Project, name: str) -> dg.Definitions:
     @dg.job(
         name=identifier(name, "poll"),
         description=f"Save the live feed's present state into {name}/{POLLS_FOLDER}",
-        tags={"dagster/priority": "1"},
+        tags={"dagster/priority": "1", NETWORK_TAG: name},
     )
     def poll() -> None:
         poll_feed()
@@ -55,7 +57,8 @@ def feed_definitions(project: Project, name: str) -> dg.Definitions:
             return dg.SkipReason(poll_now(context.log))
         except ServiceError as error:
             context.log.warning(f"{name}'s feed gave no readings: {error}. A run tries once more.")
-            forget_routine_runs(context.instance, poll.name)
+            for run_id in old_runs(context.instance, name, "poll"):
+                delete_run(context.instance, run_id)
             return dg.RunRequest(run_config=console_from("CRITICAL"), tags=ROUTINE)
 
     return dg.Definitions(jobs=[poll], schedules=[feed])

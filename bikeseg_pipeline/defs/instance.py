@@ -1,6 +1,6 @@
 """The Dagster instance in the data folder, which the UI and the command line share."""
 
-import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +8,17 @@ import dagster as dg
 from filelock import FileLock
 
 from bikeseg_pipeline.defs.automation import console_from
-from bikeseg_pipeline.defs.network import build_definitions
-from bikeseg_pipeline.defs.run import identifier, is_alive
-from bikeseg_pipeline.settings.project import Project
+from bikeseg_pipeline.defs.history import fail_starting_runs, unfinished_runs
+from bikeseg_pipeline.defs.jobs import update_job
+from bikeseg_pipeline.defs.names import identifier
+from bikeseg_pipeline.defs.resource import run_resource
+from bikeseg_pipeline.project import Project
 
 INSTANCE_SETTINGS = """\
 telemetry:
   enabled: false
 nux:
   enabled: false
-event_log_storage:
-  module: bikeseg_pipeline.defs.event_log
-  class: EventLog
-  config:
-    base_dir:
-      env: DAGSTER_HOME
 retention:
   sensor:
     purge_after_days:
@@ -32,29 +28,55 @@ retention:
   schedule:
     purge_after_days: 30
 """
+RUN_MONITORING = """\
+run_monitoring:
+  enabled: true
+  poll_interval_seconds: 10
+  start_timeout_seconds: 90
+  cancel_timeout_seconds: 90
+"""
+# Format 1 named an event log of bikeseg's own, whose files are those of Dagster's default.
+OWN_EVENT_LOG = re.compile(
+    r"^event_log_storage:.*\n(?=(?:[ \t].*\n)*?.*bikeseg_pipeline\.defs\.event_log)(?:[ \t].*\n)+",
+    re.MULTILINE,
+)
 
 
 def instance_home(project: Project) -> Path:
     """Made on first use. After that, `dagster.yaml` is its owner's."""
-    home = project.folder / "dagster"
+    home = project.dagster_home
     home.mkdir(parents=True, exist_ok=True)
+    settings = home / "dagster.yaml"
     with FileLock(home / "setup.lock"):
-        if not (home / "dagster.yaml").exists():
+        if not settings.exists():
             # Under the lock, as two processes that make the same database at once can break it.
             with dg.DagsterInstance.local_temp(str(home)) as instance:
-                instance.get_runs_count()
-                instance.all_asset_keys()
+                instance.get_run_records(limit=1)
+                instance.get_asset_keys(limit=1)
                 instance.all_instigator_state()
-            (home / "dagster.draft").write_text(INSTANCE_SETTINGS, encoding="utf-8")
-            (home / "dagster.draft").replace(home / "dagster.yaml")
+            _write(settings, INSTANCE_SETTINGS + RUN_MONITORING)
+        elif OWN_EVENT_LOG.search(text := settings.read_text(encoding="utf-8").rstrip() + "\n"):
+            _write(settings, OWN_EVENT_LOG.sub("" if "run_monitoring" in text else RUN_MONITORING, text))
+    return home
+
+
+def prepare_for_daemon(project: Project) -> Path:
+    home = instance_home(project)
+    with dg.DagsterInstance.from_config(str(home)) as instance:
+        fail_starting_runs(instance)
     return home
 
 
 def update_network(project: Project, name: str, config: dict[str, Any]) -> dg.ExecuteInProcessResult:
-    """Run a network's whole graph in this process, recorded like any other run."""
-    job = build_definitions(project, [name]).resolve_job_def(identifier(name, "update"))
-    os.environ["DAGSTER_HOME"] = str(instance_home(project))
-    with dg.DagsterInstance.from_config(os.environ["DAGSTER_HOME"]) as instance:
-        is_alive(project.folder / name, instance)
-        resources = {"resources": {identifier(name, "run"): {"config": config}}}
-        return job.execute_in_process(resources | console_from("CRITICAL"), instance=instance)
+    """Run a network's update in this process, recorded like any other run."""
+    resource = identifier(name, "run")
+    job = update_job(project, name, {resource: run_resource(project, name)})
+    with dg.DagsterInstance.from_config(str(instance_home(project))) as instance:
+        unfinished_runs(instance, project.folder / name)
+        run_config = {"resources": {resource: {"config": config}}} | console_from("CRITICAL")
+        return job.execute_in_process(run_config, instance=instance)
+
+
+def _write(file: Path, text: str) -> None:
+    file.with_suffix(".draft").write_text(text, encoding="utf-8")
+    file.with_suffix(".draft").replace(file)

@@ -2,24 +2,30 @@
 
 import dagster as dg
 
+from bikeseg_pipeline import catalog
+from bikeseg_pipeline.defs.assets import as_assets, as_checks
 from bikeseg_pipeline.defs.automation import inbox_sensor, nightly_schedule
 from bikeseg_pipeline.defs.feeds import feed_definitions
-from bikeseg_pipeline.defs.graph import all_steps
-from bikeseg_pipeline.defs.run import identifier, run_resource
-from bikeseg_pipeline.settings.project import Project
+from bikeseg_pipeline.defs.jobs import update_job
+from bikeseg_pipeline.defs.lineage import shown_tables
+from bikeseg_pipeline.defs.names import identifier
+from bikeseg_pipeline.defs.resource import run_resource
+from bikeseg_pipeline.project import Project
 
 
 def network_definitions(project: Project, name: str) -> dg.Definitions:
-    network = project.network(name)
-    update = dg.define_asset_job(
-        identifier(name, "update"),
+    network, resources = project.network(name), {identifier(name, "run"): run_resource(project, name)}
+    update = update_job(project, name, resources)
+    backfill = dg.define_asset_job(
+        identifier(name, "backfill"),
         dg.AssetSelection.key_prefixes(name),
-        description=f"Load {name}'s new files and bring every table up to date.",
+        description=f"Compute a range of {name}'s days again, and every table, in one run.",
     )
     graph = dg.Definitions(
-        assets=[step.as_asset(name, network) for step in all_steps()],
-        resources={identifier(name, "run"): run_resource(project, name)},
-        jobs=[update],
+        assets=[as_assets(step, name, network) for step in catalog.all_steps() if shown_tables(step)],
+        asset_checks=[as_checks(step, name) for step in catalog.all_steps() if step.all_checks],
+        resources=resources,
+        jobs=[update, backfill],
         sensors=[inbox_sensor(project, name, update)],
         schedules=[nightly_schedule(name, network, update)],
     )

@@ -5,20 +5,21 @@ import os
 import re
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from stat import S_ISREG
 
 import xxhash
 
-from bikeseg_pipeline.digests import VERSION, digest_of
+from bikeseg_pipeline.digests import digest_of, package_digest
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.settings.network import Network
-from bikeseg_pipeline.warehouse import Warehouse
+from bikeseg_pipeline.warehouse.session import Session
 
 HIDDEN_OR_UNFINISHED = re.compile(
     r"(?i)^(\.|~\$|__MACOSX$)|\.(part|partial|filepart|crdownload|download|tmp)$"
 )
+READER_SETTINGS = ("layouts", "day_first", "encoding", "country", "hold_back_other_cities")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class File:
     signature: str
     changed_at: float
     """When it was last written or moved here, which unlike the modification time cannot be set back."""
+    is_forced: bool = False
+    """Whether it is read even if its content is as before."""
 
     @property
     def path(self) -> Path:
@@ -55,34 +58,36 @@ def ledger_name(path: Path | str, folder: Path) -> str:
 
 def reader_digest(network: Network) -> str:
     """Changes when a refused file deserves another try."""
-    return digest_of(
-        VERSION, network.model_dump_json(include={"layouts", "day_first", "encoding", "country"})
+    return digest_of(package_digest(__package__), network.model_dump_json(include={*READER_SETTINGS}))
+
+
+def changed_files(session: Session, folder: Path, paths: Iterable[Path] = ()) -> list[File]:
+    """The files to look at, in order of name. One that was refused or removed is among them if it has
+    changed, or is itself one of the paths."""
+    known = session.rows(
+        "SELECT path, signature, is_removed OR refused_under NOT NULL, digest FROM known_files"
     )
+    signatures = {path: signature for path, signature, _, digest in known if digest}
+    left_out = {path for path, _, is_left_out, _ in known if is_left_out}
+    found = {file.name: file for file in files_at_hand(folder, paths)}
+    for name in left_out.intersection(ledger_name(path.resolve(), folder) for path in paths):
+        found[name] = replace(found[name], is_forced=True)
+    changed = (
+        file for file in found.values() if file.is_forced or signatures.get(file.name) != file.signature
+    )
+    return sorted(changed, key=lambda file: file.name)
 
 
-def changed_files(warehouse: Warehouse, paths: Iterable[Path] = ()) -> list[File]:
-    """The files to look at, in order of name. One that was refused or removed is among them only if it
-    has changed or is named."""
-    with warehouse.reading() as session:
-        seen = session.rows("SELECT path, signature, digest, refused_under FROM seen_files")
-    reader = reader_digest(warehouse.network)
-    settled = {path: signature for path, signature, _, refused in seen if refused in (None, reader)}
-    loaded = {path: signature for path, signature, digest, refused in seen if digest and not refused}
-    inbox = _files_in(warehouse.folder / "inbox", warehouse.folder)
-    found = {file.name: file for file in inbox if settled.get(file.name) != file.signature}
+def files_at_hand(folder: Path, paths: Iterable[Path] = ()) -> Iterator[File]:
+    """Those in a network's inbox, and those in or among the paths."""
+    yield from files_in(folder / "inbox", folder)
     for path in paths:
         if not path.exists():
             raise BikesegError(f"{path} does not exist.")
-        named = _files_in(path.resolve(), warehouse.folder)
-        found |= {
-            file.name: file
-            for file in named
-            if (settled if path.is_dir() else loaded).get(file.name) != file.signature
-        }
-    return [found[name] for name in sorted(found)]
+        yield from files_in(path.resolve(), folder)
 
 
-def _files_in(root: Path, folder: Path) -> Iterator[File]:
+def files_in(root: Path, folder: Path) -> Iterator[File]:
     for path in _walk(root, folder.parent) if root.is_dir() else [str(root)]:
         try:
             stat = os.stat(path)  # noqa: PTH116  # A Path for each of a year's polls would take seconds.

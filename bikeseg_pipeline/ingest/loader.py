@@ -1,63 +1,63 @@
-"""Loads files and keeps their ledger. A file's rows, its entry and the note of the days that it touches
-are one transaction, so no file counts as loaded while its days could be forgotten."""
+"""Leads files through the reader. A file's rows and its entry in the ledger are one transaction."""
 
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import chain
 
 import pyarrow as pa
 
 from bikeseg_pipeline.errors import FileRefused, NotATable
-from bikeseg_pipeline.ingest.files import File, printable, reader_digest
+from bikeseg_pipeline.ingest.files import File, changed_files, printable
 from bikeseg_pipeline.ingest.formats import read_sheets
-from bikeseg_pipeline.ingest.layouts import Layouts, Match
-from bikeseg_pipeline.ingest.opening import Opened, Seen, open_files
+from bikeseg_pipeline.ingest.layouts import Layouts
+from bikeseg_pipeline.ingest.ledger import Entry, Ledger
+from bikeseg_pipeline.ingest.opening import Opened, open_files
 from bikeseg_pipeline.ingest.raw_writer import THREADS, RawWriter
 from bikeseg_pipeline.ingest.reader import Piece, open_sheet
-from bikeseg_pipeline.ingest.revisions import note_new_files, supersede
-from bikeseg_pipeline.ingest.rows import NO_USABLE_TIME
+from bikeseg_pipeline.ingest.rereading import files_to_read_again, mark_outdated
 from bikeseg_pipeline.ingest.sheet import BLOCK_BYTES, MALFORMED, Sheet
 from bikeseg_pipeline.ingest.siblings import read_together, shared_header
 from bikeseg_pipeline.ingest.unpack import NOT_DATA, SMALL_BYTES, Member
 from bikeseg_pipeline.progress import log
-from bikeseg_pipeline.session import Session
 from bikeseg_pipeline.settings.network import Network
-from bikeseg_pipeline.tables.bookkeeping import SEEN_FILES
-from bikeseg_pipeline.tables.raw import REJECTED_ROWS, SOURCE_FILES, STATION_SIGHTINGS
-from bikeseg_pipeline.warehouse import Warehouse
+from bikeseg_pipeline.warehouse.database import Warehouse
+from bikeseg_pipeline.warehouse.session import Session
+from bikeseg_pipeline.warehouse.step import Run
 
 ROWS_PER_TRANSACTION = 8_000_000
 ROWS_OF_A_LARGE_FILE = 100_000
 SECONDS_BETWEEN_REPORTS = 5
+REFUSALS_LOGGED = 20
 
 
-@dataclass
-class Entry:
-    """A row of `source_files`."""
+def load_new_files(run: Run) -> list[Entry]:
+    """Load all that is new, changed or to be read again, and say what became of each file."""
+    warehouse = run.warehouse
+    with warehouse.transaction() as session:
+        mark_outdated(session, run)
+        again = {file.name: file for file in files_to_read_again(session, run)}
+        changed = changed_files(session, run.folder, run.paths)
+    settled = (file for file in changed if file.has_settled(run.settle_seconds) and file.name not in again)
+    entries = load_files(warehouse, [*again.values(), *settled])
+    if any(entry.kind == "stations" for entry in entries):  # A list may vouch for a file that is held back.
+        with warehouse.reading() as session:
+            again = {file.name: file for file in files_to_read_again(session, run)}
+        entries = [e for e in entries if e.path not in again] + load_files(warehouse, [*again.values()])
+    _log_refusals(entries)
+    return entries
 
-    file_id: int
-    load_id: int
-    path: str
-    member: str
-    state: str = "loaded"
-    reason: str | None = None
-    kind: str | None = None
-    layout: str | None = None
-    credit: str | None = None
-    rows_read: int = 0
 
-    def recognise(self, match: Match) -> None:
-        self.kind, self.layout, self.credit = match.layout.kind, match.name, match.layout.credit or None
-
-    def refuse(self, reason: object) -> None:
-        self.state, self.reason, self.rows_read = "refused", str(reason), 0
-
-    def pass_over(self, reason: object = "it holds no table of data") -> None:
-        self.state, self.reason = "passed over", str(reason)
+def _log_refusals(entries: list[Entry]) -> None:
+    """Once for all files with one reason."""
+    names = defaultdict(list)
+    for entry in entries:
+        if entry.state == "refused":
+            names[entry.reason].append(" > ".join(filter(None, (entry.path, entry.member))))
+    for reason, (first, *others) in list(names.items())[:REFUSALS_LOGGED]:
+        log.warning("Refused %s%s: %s", first, f" and {len(others):,} more" * bool(others), reason)
 
 
 def load_files(warehouse: Warehouse, files: list[File]) -> list[Entry]:
@@ -73,7 +73,7 @@ def load_files(warehouse: Warehouse, files: list[File]) -> list[Entry]:
                     if batch.writer.rows >= ROWS_PER_TRANSACTION:
                         break
                 batch.finish()
-            entries += batch.entries
+            entries += batch.ledger.entries
     return entries
 
 
@@ -82,23 +82,19 @@ class Batch:
 
     def __init__(self, session: Session, writer: RawWriter, network: Network, layouts: Layouts) -> None:
         self.session, self.writer, self.network, self.layouts = session, writer, network, layouts
-        self.entries: list[Entry] = []
-        self._first_id = session.value("SELECT coalesce(max(file_id), 0) + 1 FROM source_files")
-        self._reader = reader_digest(network)
-        self._seen: dict[str, Seen] = {}
+        self.ledger = Ledger(session, network)
         self._siblings: dict[bytes, list[tuple[Entry, Member]]] = defaultdict(list)
         self._sibling_bytes = 0
         self._reported_at = time.monotonic()
 
     def add_file(self, opened: Opened) -> None:
-        load_id, path = self._first_id + len(self.entries), opened.seen.path
-        self._seen[path] = opened.seen
+        load_id, path = self.ledger.begin_load(opened), opened.known.path
         if opened.refusal:
-            self._entry(load_id, path).refuse(opened.refusal)
+            self.ledger.add(load_id, path).refuse(opened.refusal)
         elif not opened.members and not opened.is_as_before:
-            self._entry(load_id, path).pass_over()
+            self.ledger.add(load_id, path).pass_over()
         for member in opened.members:
-            entry = self._entry(load_id, path, member.name)
+            entry = self.ledger.add(load_id, path, member.name)
             if NOT_DATA.search(member.name):
                 entry.pass_over()
             elif member.fault:
@@ -117,7 +113,7 @@ class Batch:
             if together := read_together(header, members, self.layouts, self.network):
                 reading, tables = together
                 for entry, rows in zip(entries, tables, strict=True):
-                    entry.recognise(reading.match)
+                    entry.recognise(reading.match, reading.settings_used)
                     if len(rows):
                         self.writer.add(reading, Piece(rows, entry.load_id, entry.file_id))
             else:
@@ -132,7 +128,7 @@ class Batch:
             sheets = read_sheets(member, self.layouts, self.network)
         except FileRefused as refusal:
             sheets = [refusal]
-        entries = [entry, *(self._entry(entry.load_id, entry.path, member.name) for _ in sheets[1:])]
+        entries = [entry, *(self.ledger.add(entry.load_id, entry.path, member.name) for _ in sheets[1:])]
         for entry, sheet in zip(entries, sheets, strict=True):
             if isinstance(sheet, Sheet):
                 entry.member = "/".join(filter(None, (entry.member, printable(sheet.name))))
@@ -147,6 +143,7 @@ class Batch:
         is_large = False
         try:
             reading, batches = open_sheet(sheet, self.network)
+            entry.settings_used = reading.settings_used
             pieces, head = _numbered(batches, entry), []
             for piece in pieces:
                 head.append(piece)
@@ -167,47 +164,12 @@ class Batch:
     def finish(self) -> None:
         self._read_siblings()
         self.writer.flush()
-        session, rejections = self.session, list(self._counted())
-        for entry in self.entries:
-            if entry.state == "refused":
-                self._seen[entry.path].refused_under = self._reader
-        session.stage("seen", pa.Table.from_pylist([vars(seen) for seen in self._seen.values()]))
-        session.replace(SEEN_FILES, "FROM seen", "path IN (SELECT path FROM seen)")
-        if self.entries:
-            session.insert(SOURCE_FILES, pa.Table.from_pylist([vars(entry) for entry in self.entries]))
-            session.insert(REJECTED_ROWS, pa.Table.from_pylist(rejections))
-            session.insert(STATION_SIGHTINGS, self.writer.sightings)
-            if any(entry.rows_read for entry in self.entries):
-                session.set_info("timezone", self.network.timezone)
-            note_new_files(session, self._first_id)
-            supersede(session, self._first_id)
-
-    def _counted(self) -> Iterator[dict[str, object]]:
-        """Count each file's rows, and give those left out. One with no readable time is refused after all."""
-        for entry in (entry for entry in self.entries if entry.state == "loaded"):
-            tally = self.writer.tallies[entry.file_id]
-            entry.rows_read = tally.kept + tally.left_out.total()
-            if entry.rows_read and tally.left_out[NO_USABLE_TIME] == entry.rows_read:
-                entry.refuse("none of its rows has a time that can be read, such as 2024-03-25 08:15")
-                continue
-            for reason, rows in tally.left_out.items():
-                first_row = tally.first_rows.get(reason)
-                yield {
-                    "file_id": entry.file_id,
-                    "stage": "read",
-                    "reason": reason,
-                    "rows": rows,
-                    "first_row": first_row,
-                }
-
-    def _entry(self, load_id: int, path: str, member: str = "") -> Entry:
-        self.entries.append(Entry(self._first_id + len(self.entries), load_id, path, printable(member)))
-        return self.entries[-1]
+        self.ledger.store(self.writer.tallies, self.writer.observations)
 
     def _report(self) -> None:
         if time.monotonic() > self._reported_at + SECONDS_BETWEEN_REPORTS:
             self._reported_at = time.monotonic()
-            log.info("Read %s rows from %s files", f"{self.writer.rows:,}", f"{len(self.entries):,}")
+            log.info("Read %s rows from %s files", f"{self.writer.rows:,}", f"{len(self.ledger.entries):,}")
 
 
 def _numbered(batches: Iterator[pa.Table], entry: Entry) -> Iterator[Piece]:

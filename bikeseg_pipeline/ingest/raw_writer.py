@@ -9,15 +9,17 @@ import pyarrow.compute as pc
 
 from bikeseg_pipeline.ingest import values
 from bikeseg_pipeline.ingest.reader import Piece, Reading, type_pieces
-from bikeseg_pipeline.session import ROW_GROUP, Session
-from bikeseg_pipeline.sql import sql
-from bikeseg_pipeline.tables.base import Table
-from bikeseg_pipeline.tables.raw import RAW_TABLES
+from bikeseg_pipeline.ingest.tables import RAW_TABLES
+from bikeseg_pipeline.warehouse.query import sql_files
+from bikeseg_pipeline.warehouse.session import ROW_GROUP, Session
+from bikeseg_pipeline.warehouse.table import Table
 
 ROWS_TYPED_AT_ONCE = 120_000
 BATCHES_IN_FLIGHT = 6
 THREADS = 3
 ROWS_STORED_AT_ONCE = 4 * ROW_GROUP
+
+sql = sql_files(__package__)
 
 
 @dataclass
@@ -37,7 +39,7 @@ class Typed:
     kept: pa.Table
     counts: list[tuple[int, str | None, int, int]]
     """For each file and fault: the number of rows, and the first of them."""
-    sightings: pa.Table | None
+    observations: pa.Table | None
 
 
 class RawWriter:
@@ -53,7 +55,7 @@ class RawWriter:
         self._typing: deque[Future[Typed]] = deque()
         self._unstored: dict[Table, pa.Table] = {}
         self._storing: Future[None] | None = None
-        self._sightings: list[tuple[int, pa.Table]] = []
+        self._observations: list[tuple[int, pa.Table]] = []
 
     def add(self, reading: Reading, piece: Piece) -> None:
         self._untyped[reading].append(piece)
@@ -72,8 +74,8 @@ class RawWriter:
     def take_back(self, file_id: int, kind: str) -> None:
         """Undo the latest file, which must have had its batches to itself."""
         self.flush()
-        self._sightings = [(file, rows) for file, rows in self._sightings if file != file_id]
-        self._session.execute(f"DELETE FROM {RAW_TABLES[kind].name} WHERE file_id = $id", id=file_id)
+        self._observations = [(file, rows) for file, rows in self._observations if file != file_id]
+        self._session.delete(RAW_TABLES[kind].stored_in[0], "file_id = $id", id=file_id)
 
     def flush(self) -> None:
         self.end_batch()
@@ -85,23 +87,24 @@ class RawWriter:
         self._wait()
 
     @property
-    def sightings(self) -> pa.Table:
-        return pa.concat_tables([rows for _, rows in self._sightings] or [pa.table({})])
+    def observations(self) -> pa.Table:
+        return pa.concat_tables([rows for _, rows in self._observations] or [pa.table({})])
 
     def _typed(self, reading: Reading, pieces: list[Piece]) -> Typed:
         kind, rows = reading.match.layout.kind, type_pieces(pieces, reading, self._timezone)
-        table = RAW_TABLES[kind]
+        table = RAW_TABLES[kind].stored_in[0]
         counts = rows.group_by(["file_id", "fault"], use_threads=False).aggregate(
             [([], "count_all"), ("row_number", "min")]
         )
-        kept = rows.select(table.column_names).filter(pc.is_null(rows["fault"]))
-        sightings = self._sighted(rows, kind) if kind in ("status", "trips") else None
-        return Typed(table, kept, [tuple(row.values()) for row in counts.to_pylist()], sightings)
+        kept = rows.select([c for c in table.column_names if c != "replaced_by"]).filter(
+            pc.is_null(rows["fault"])
+        )
+        observations = self._observed(rows, kind) if kind in ("status", "trips") else None
+        return Typed(table, kept, [tuple(row.values()) for row in counts.to_pylist()], observations)
 
-    def _sighted(self, rows: pa.Table, kind: str) -> pa.Table:
+    def _observed(self, rows: pa.Table, kind: str) -> pa.Table:
         with self._scratch.cursor() as connection:
-            connection.register("typed", rows)
-            found = Session(connection).arrow(sql(f"ingest/sightings_in_{kind}"))
+            found = Session(connection).arrow(sql(f"observations_in_{kind}", rows=rows))
         # Names are tidied only here, where there are hundreds of them and not millions.
         return found.drop_columns("name").append_column("name", values.text(found["name"]))
 
@@ -113,8 +116,8 @@ class RawWriter:
                 tally.first_rows.setdefault(reason, first_row)
             else:
                 tally.kept += count
-        if batch.sightings:
-            self._sightings.append((batch.counts[0][0], batch.sightings))
+        if batch.observations:
+            self._observations.append((batch.counts[0][0], batch.observations))
         rows = pa.concat_tables([self._unstored.get(batch.table, batch.kept[:0]), batch.kept])
         if ready := len(rows) - len(rows) % ROWS_STORED_AT_ONCE:
             self._store(batch.table, rows[:ready])

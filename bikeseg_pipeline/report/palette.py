@@ -6,7 +6,7 @@ wine always means a lack of bikes. Segments also differ in shape, so none is tol
 
 from itertools import chain, cycle
 
-from bikeseg_pipeline.report.reading import Row
+from bikeseg_pipeline.report.section import Row
 
 BLUE, SKY, INDIGO = "#0072b2", "#56b4e9", "#332288"
 VERMILION, ORANGE, SAND = "#d55e00", "#e69f00", "#ddcc77"

@@ -1,19 +1,18 @@
 """Queries' results in the shapes that templates and charts take."""
 
-from typing import Any
-
 import numpy as np
+import pyarrow as pa
 
-from bikeseg_pipeline.session import Session
+from bikeseg_pipeline.report.section import Row
+from bikeseg_pipeline.warehouse.session import Session
 
-Row = dict[str, Any]
 DAY_KINDS = ("working day", "day off")
 
 
-def rows(session: Session, query: str, **parameters: Any) -> list[Row]:
-    found = session.execute(query, **parameters)
-    names = [column[0] for column in found.description]
-    return [dict(zip(names, row, strict=True)) for row in found.fetchall()]
+def station_numbers(page: Row) -> pa.Table:
+    """Each `station_id` with its `place` in the page's list of stations, by which the charts refer to it."""
+    ids = pa.array([station["station_id"] for station in page["stations"]], pa.string())
+    return pa.table({"station_id": ids, "place": np.arange(len(ids))})
 
 
 def add_days(session: Session, owners: list[Row], key: str, table: str, values: dict[str, str]) -> None:

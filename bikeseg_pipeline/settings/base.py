@@ -1,5 +1,6 @@
 """What all groups of settings share."""
 
+import os
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel, ConfigDict
@@ -11,6 +12,10 @@ class Options(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, hide_input_in_errors=True
     )
+
+
+def is_offline() -> bool:
+    return os.environ.get("BIKESEG_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
 def known_timezone(name: str | None) -> str | None:

@@ -6,10 +6,7 @@ from datetime import date
 from pydantic import Field, field_validator, model_validator
 
 from bikeseg_pipeline.settings.base import Options, known_encoding, known_timezone
-from bikeseg_pipeline.settings.biclusters import BiclusterOptions
 from bikeseg_pipeline.settings.layouts import Layout
-from bikeseg_pipeline.settings.riders import RiderOptions
-from bikeseg_pipeline.settings.segments import SegmentOptions
 from bikeseg_pipeline.settings.services import FeedOptions, HolidayOptions, SunOptions, WeatherOptions
 
 # "JCBS Depot" and "Test station 2" are no real stations; "Union Depot" and "Depot Street" are.
@@ -20,7 +17,7 @@ DEPOTS = (
 
 
 class RunOptions(Options):
-    """The settings that are also run config in Dagster's launchpad."""
+    """The settings that a single run may change, besides each analysis's own section."""
 
     from_day: date | None = None
     """The first day of the analyses, as 2024-03-25. Unset, they cover the last 56 days that have data."""
@@ -30,10 +27,6 @@ class RunOptions(Options):
 
     dask_scheduler: str | None = None
     """The address of a Dask scheduler, as tcp://host:8786. Unset, local threads do the work."""
-
-    segments: SegmentOptions = SegmentOptions()
-    biclusters: BiclusterOptions = BiclusterOptions()
-    riders: RiderOptions = RiderOptions()
 
     @model_validator(mode="after")
     def _range_runs_forward(self) -> "RunOptions":
@@ -65,6 +58,9 @@ class Network(RunOptions):
 
     ignored_stations: str = DEPOTS
     """A regular expression for the names or ids of depots and test stations. Empty, none is left out."""
+
+    hold_back_other_cities: bool = True
+    """Whether to refuse a file whose stations lie far from the network's, or are nearly all unknown."""
 
     first_partition: date = date(2010, 1, 1)
     """The first daily partition in Dagster. Earlier days are computed all the same."""

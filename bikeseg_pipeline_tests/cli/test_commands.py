@@ -19,7 +19,7 @@ def test_the_demo_runs_the_whole_graph_and_again_changes_no_row(tmp_path, monkey
     monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / "dagster"))
     with DagsterInstance.from_config(str(tmp_path / "dagster")) as instance:
         runs = instance.get_runs()
-        assert [run.is_success for run in runs] == [True, True]
+        assert [run.is_success for run in runs] == [True], "a run with nothing to do leaves no record"
         logged = "".join(str(event) for run in runs for event in instance.all_logs(run.run_id))
     assert "dagster/row_count" in logged
     assert not any(
@@ -92,7 +92,7 @@ def test_a_wrong_setting_is_named(tmp_path):
 def test_a_query_reads_and_does_nothing_else(tmp_path):
     city = network_in(tmp_path)
     city.write("a.csv", "station_id,name,lon,lat\n001,=1+1,-9.5,38\n")
-    city.run(groups=("raw", "cleaned"))
+    city.clean()
     assert bikeseg(tmp_path, "query", "gira", "SELECT station_id, name, lon FROM stations", "--csv")[0] == (
         "station_id,name,lon\n001,'=1+1,-9.5\n"
     )

@@ -9,10 +9,10 @@ import dagster as dg
 import pytest
 from filelock import FileLock
 
-from bikeseg_pipeline.defs import automation
-from bikeseg_pipeline.defs.instance import instance_home
+from bikeseg_pipeline.defs import automation, history
 from bikeseg_pipeline.defs.network import build_definitions
-from bikeseg_pipeline.settings.project import Project
+from bikeseg_pipeline.project import Project
+from bikeseg_pipeline.settings.network import PRESETS
 from bikeseg_pipeline_tests.files import status_file, trip_file
 from bikeseg_pipeline_tests.processes import bikeseg, network_in, start, wait_for
 
@@ -31,18 +31,22 @@ def watched(tmp_path):
         def record_run(status):
             return instance.add_run(dg.DagsterRun("gira_update", status=status))
 
-        yield network_in(tmp_path), tick, record_run, instance
+        def update():
+            definitions.resolve_job_def("gira_update").execute_in_process(instance=instance)
+
+        city = network_in(tmp_path).add(**PRESETS["gira"])
+        yield SimpleNamespace(city=city, tick=tick, record_run=record_run, instance=instance, update=update)
 
 
 def test_the_sensor_waits_for_files_and_then_rests(watched, monkeypatch):
-    city, tick, *_ = watched
+    city, tick = watched.city, watched.tick
     assert tick() == "Nothing is new."
     os.utime(city.write("old.csv", status_file("A,2024-01-10 10:00,1")), (0, 0))
     city.write("bad.csv", "404 Not Found")
     assert tick() == "Files are still arriving."
-    assert city.run(groups=["raw"]).value("SELECT count(*) FROM source_files") == 2
+    assert city.run(up_to=["source_files"]).value("SELECT count(*) FROM source_files") == 2
     assert tick() == "run", "loaded, but not yet computed"
-    city.run()
+    watched.update()
     monkeypatch.setattr(automation, "SETTLE_SECONDS", 0.0)
     assert tick() == "Nothing is new.", "a refused file does not loop"
     for number in range(5000):
@@ -51,41 +55,23 @@ def test_the_sensor_waits_for_files_and_then_rests(watched, monkeypatch):
 
 
 def test_polls_start_the_first_update_at_once_and_then_wait_for_their_hour(watched, monkeypatch):
-    city, tick, record_run, _ = watched
+    city, tick, record_run = watched.city, watched.tick, watched.record_run
     monkeypatch.setattr(automation, "SETTLE_SECONDS", 0.0)
     record_run(dg.DagsterRunStatus.SUCCESS)
     city.write("feed/1.csv", status_file("A,2024-01-10 10:00,1"))
     assert tick() == "run"
-    city.run().write("feed/2.csv", status_file("A,2024-01-10 10:05,2"))
+    watched.update()
+    city.write("feed/2.csv", status_file("A,2024-01-10 10:05,2"))
     assert tick() == "Only polls are new. They are loaded in 60 min."
     dropped = city.write("feedback.csv", status_file("B,2024-01-10 10:05,2"))
     assert tick() == "run"
     dropped.unlink()
-    monkeypatch.setattr(automation, "time", SimpleNamespace(time=lambda: time.time() + 3600))
+    monkeypatch.setattr(history, "time", SimpleNamespace(time=lambda: time.time() + 3600))
     assert tick() == "run"
 
 
-def test_old_routine_runs_leave_nothing_behind(tmp_path, monkeypatch):
-    @dg.asset(check_specs=[dg.AssetCheckSpec("fine", asset="table")])
-    def table():
-        return dg.MaterializeResult(check_results=[dg.AssetCheckResult(passed=True)])
-
-    monkeypatch.setattr(automation, "ROUTINE_RUNS_KEPT", 1)
-    home = instance_home(Project(tmp_path))
-    monkeypatch.setenv("DAGSTER_HOME", str(home))
-    with dg.DagsterInstance.from_config(str(home)) as instance:
-        tags = ({}, automation.ROUTINE, automation.ROUTINE)
-        own, old, new = (dg.materialize([table], instance=instance, tags=t).dagster_run for t in tags)
-        assert list(home.rglob(f"{old.run_id}*"))
-        automation.forget_routine_runs(instance, old.job_name)
-        assert instance.get_run_ids() == [new.run_id, own.run_id]
-        checks = instance.event_log_storage.get_asset_check_execution_history(*table.check_keys, limit=9)
-    assert [check.run_id for check in checks] == [new.run_id, own.run_id]
-    assert not list(home.rglob(f"{old.run_id}*"))
-
-
 def test_the_sensor_tries_again_after_a_killed_run(watched, monkeypatch):
-    city, tick, record_run, instance = watched
+    city, tick, record_run, instance = watched.city, watched.tick, watched.record_run, watched.instance
     monkeypatch.setattr(automation, "SETTLE_SECONDS", 0.0)
     city.write("a.csv", status_file("A,2024-01-10 10:00,1"))
     run = record_run(dg.DagsterRunStatus.STARTED)

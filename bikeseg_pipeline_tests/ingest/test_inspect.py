@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from bikeseg_pipeline.cli.commands import app
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.settings.project import Project
+from bikeseg_pipeline.project import Project
 from bikeseg_pipeline_tests.ingest.reading import CASES, read, read_path, utc
 
 

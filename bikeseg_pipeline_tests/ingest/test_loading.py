@@ -9,12 +9,17 @@ import pytest
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.ingest import delimited, loader, raw_writer, siblings
 from bikeseg_pipeline.ingest.files import changed_files
-from bikeseg_pipeline.ingest.revisions import remove_file
+from bikeseg_pipeline.ingest.removal import remove_file
 from bikeseg_pipeline_tests.files import contents, random_readings, random_trips, status_file, trip_file
 from bikeseg_pipeline_tests.ingest.test_formats import SAVED, zipped
 from bikeseg_pipeline_tests.ingest.test_layouts import STATUS, TRIPS
 
 DAY = "2024-01-15"
+
+
+def changed(city, *paths):
+    with city.warehouse.reading() as session:
+        return changed_files(session, city.folder, paths)
 
 
 def left_out(city):
@@ -42,8 +47,8 @@ def test_bad_files_are_named_and_the_others_load(city):
         ("inbox/times.csv", "", "refused"),
     ]
     assert city.value("SELECT count(*) FROM status") == 1
-    assert city.failed_checks()["no_file_refused"].metadata["failing_rows"].value == 4
-    assert changed_files(city.as_run().warehouse) == []
+    assert city.failed_checks()["no_file_refused"].failing_rows == 4
+    assert city.load().computed == []
 
 
 def test_a_large_file_that_fails_late_leaves_nothing(city, monkeypatch):
@@ -92,7 +97,7 @@ def test_each_faulty_trip_is_counted_under_its_reason(city):
     flows = "SELECT station_id, sum(departures), sum(arrivals) FROM station_series GROUP BY ALL ORDER BY ALL"
     assert city.rows(flows) == [("20246", 2, 0), ("B", 2, 3), ("U", 0, 1)]
     assert "few_rows_rejected" in city.failed_checks()
-    tables = [name for (name,) in city.rows("SHOW TABLES") if name != "seen_files"]
+    tables = [name for (name,) in city.rows("SHOW TABLES") if name not in ("known_files", "table_versions")]
     assert not city.value(
         " UNION ALL ".join(
             f"SELECT 1 FROM {t} AS r WHERE r::VARCHAR SIMILAR TO '.*: .?1984.*'" for t in tables
@@ -256,7 +261,7 @@ def test_removing_a_file_gives_what_was_there_without_it(city):
     before = contents(city.load())
     mistake = city.write("a.csv", trip_file(*trips[:50], *random_trips(1, "2023-12-30", 25, stations=5)))
     assert contents(city.load()) != before
-    warehouse = city.as_run().warehouse
+    warehouse = city.warehouse
     assert remove_file(warehouse, mistake.relative_to(mistake.parent)) == ("inbox/a.csv", 250)
     assert contents(city.load()) == before
     assert left_out(city) == {}
@@ -284,7 +289,9 @@ def test_small_files_read_together_give_what_they_give_alone(new_city, monkeypat
         for n in range(6):
             text = status_file(*(f"é{row},{DAY} 08:0{n},{n}" for row in range(n + 1)))
             city.write(f"{n}.csv", ODD_ONES[odd](text) if n == 2 else text)
-        found.append(contents(city.run(groups=["raw"]), ["raw_status", "source_files", "rejected_rows"]))
+        found.append(
+            contents(city.run(up_to=["source_files"]), ["raw_status", "source_files", "rejected_rows"])
+        )
     assert found[0] == found[1]
 
 
@@ -294,12 +301,12 @@ def test_linked_folders_are_read_once_and_our_own_results_never(city, tmp_path):
     (elsewhere / "b.csv").write_text(status_file(f"B,{DAY} 08:00,1"))
     (elsewhere / "loop").symlink_to(elsewhere)
     (city.folder / "inbox" / "link").symlink_to(elsewhere)
-    assert [file.name for file in changed_files(city.as_run().warehouse)] == [
+    assert [file.name for file in changed(city)] == [
         "inbox/a.csv",
         "inbox/link/b.csv",
     ]
-    city.run(groups=["raw"])
-    assert [file.path for file in changed_files(city.as_run().warehouse, [tmp_path])] == [elsewhere / "b.csv"]
+    city.run(up_to=["source_files"])
+    assert [file.path for file in changed(city, tmp_path)] == [elsewhere / "b.csv"]
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("BIKESEG_TEST_SEEDS", "1"))))
@@ -317,7 +324,7 @@ def test_no_damaged_file_stops_the_others(city, seed):
             )
         city.write(str(number), bytes(content))
     city.write("good.csv", status_file(f"Good,{DAY} 08:00,1"))
-    city.run(groups=["raw", "cleaned"])
+    city.clean()
     assert city.value("SELECT count(*) FROM status WHERE station_id = 'Good'") == 1
     assert city.value("SELECT count(*) FROM file_accounts") == 251
     assert not {"rows_add_up", "keys_and_ranges"} & city.failed_checks().keys()

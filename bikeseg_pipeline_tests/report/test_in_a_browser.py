@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from bikeseg_pipeline.publishing import files
 from bikeseg_pipeline_tests.towns import HOSTILE, commuters
 
 
@@ -156,10 +157,9 @@ def test_segments_that_could_not_be_tested_come_with_a_warning(city):
 
 def test_two_thousand_stations_for_a_year_stay_small_and_usable(city, open_report):
     city.write("week.csv", commuters())
-    with city.run().as_run().warehouse.transaction() as session:
+    with city.run().warehouse.transaction() as session:
         session.execute(MANY_STATIONS)
-        session.set_info("is_unpublished", "true")
-    city.run(groups=["published"])
+    files.publish(city.as_run())
     assert (city.folder / "published" / "report.html").stat().st_size < 15e6
     page = open_report(city)
     find(page, "s5-249")
@@ -176,6 +176,7 @@ MANY_STATIONS = (
     """
         for table, changes in {
             "stations": ", lat + sin(range) / 20 AS lat, lon + cos(7 * range) / 20 AS lon",
+            "station_overview": ", lat + sin(range) / 20 AS lat, lon + cos(7 * range) / 20 AS lon",
             "station_segments": "",
             "station_rebalancing": "",
             "station_profiles": ", abs(sin(range + minute_of_day)) AS value",

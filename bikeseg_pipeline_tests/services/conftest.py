@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from requests.adapters import HTTPAdapter
 
-from bikeseg_pipeline.services import client
+from bikeseg_pipeline.preparation.services import client
 
 
 @dataclass
@@ -94,11 +94,11 @@ def add_days(city):
 
 @pytest.fixture
 def describe(city):
-    """Runs the steps up to the surroundings, and gives the reasons for gaps by check."""
+    """Runs as far as weather, sun and holidays, and gives the reasons for gaps by check."""
 
     def run():
-        city.run(groups=("raw", "cleaned", "surroundings"))
-        findings = city.results[-1][1].findings
-        return {name: list(found.reason) for name, found in findings.items() if len(found)}
+        city.run(up_to=["weather", "sun_times", "holidays"])
+        failed = {name: verdict for name, verdict in city.failed_checks().items() if name.endswith("_known")}
+        return {name: [row["reason"] for row in verdict.first_rows] for name, verdict in failed.items()}
 
     return run

@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from bikeseg_pipeline.services import client, pulling
-from bikeseg_pipeline.services.client import ServiceDown, ServiceError, get
+from bikeseg_pipeline.preparation.services import client, pulling
+from bikeseg_pipeline.preparation.services.client import ServiceDown, ServiceError, get
 
 
 def hang(request):

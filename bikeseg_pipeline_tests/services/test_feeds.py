@@ -6,9 +6,9 @@ from filelock import FileLock
 
 from bikeseg_pipeline.defs.network import build_definitions
 from bikeseg_pipeline.errors import BikesegError
-from bikeseg_pipeline.services.client import ServiceError
-from bikeseg_pipeline.services.feeds import Poll, try_feed
-from bikeseg_pipeline.settings.project import Project, checked_network
+from bikeseg_pipeline.preparation.feeds.polling import Poll, try_feed
+from bikeseg_pipeline.preparation.services.client import ServiceError
+from bikeseg_pipeline.project import Project, checked_network
 from bikeseg_pipeline.settings.services import FeedOptions
 
 START = datetime(2024, 5, 6, 8, tzinfo=UTC)
@@ -54,7 +54,7 @@ def names(poll):
 
 
 def readings(city):
-    city.run(groups=("raw", "cleaned"))
+    city.clean()
     return city.rows(
         "SELECT time, name, bikes, fill FROM status JOIN stations USING (station_id) ORDER BY time"
     )

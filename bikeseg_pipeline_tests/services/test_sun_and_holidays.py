@@ -7,9 +7,9 @@ from typer.testing import CliRunner
 
 from bikeseg_pipeline.cli.commands import app
 from bikeseg_pipeline.errors import BikesegError
-from bikeseg_pipeline.services.public_holidays import check_region, holidays_in
+from bikeseg_pipeline.preparation.calendar.public_holidays import check_region, holidays_in
+from bikeseg_pipeline.project import Project
 from bikeseg_pipeline.settings.network import PRESETS, Network
-from bikeseg_pipeline.settings.project import Project
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +57,7 @@ def test_a_new_station_nearby_changes_no_past_day_but_a_move_does(city, add_days
     add_days("2024-03-10", station="2", position="38.80,-9.20")
     describe()
     assert city.rows("FROM sun_times WHERE day < '2024-02-01'") == before
+    city.add(hold_back_other_cities=False)
     for station in "345":
         add_days("2024-03-11", station=station, position="41.15,-8.61")
     describe()
@@ -112,7 +113,7 @@ def test_sunrise_service_is_asked_once_for_each_day_that_it_answers(city, add_da
     lit = city.load().rows("SELECT count_if(is_daylight) FROM enriched_series GROUP BY day ORDER BY day")
     assert lit == [(6,), (6,), (0,)]
     assert [request.query["date"][5:] for request in server.requests] == ["12-21", "11-20", "11-19", "11-20"]
-    assert city.value("SELECT value FROM warehouse_info WHERE name = 'credit.sun'") == "sunrise-sunset.org"
+    assert city.value("SELECT max(credits ->> 'sun') FROM step_records") == "sunrise-sunset.org"
 
 
 @pytest.mark.parametrize(

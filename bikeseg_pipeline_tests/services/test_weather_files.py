@@ -71,8 +71,7 @@ def test_corrected_weather_reaches_the_series_without_a_day_being_computed_again
     city.write("w.csv", weather_file("2024-01-10", 72, temperature_c=7))
     city.load()
     city.write("w.csv", weather_file("2024-01-10", 72, temperature_c=[7] * 30 + [8] + [7] * 41))
-    describe()
-    assert city.rows("FROM pending_days") == []
+    assert "build_series" not in city.load().computed
     warmer = "SELECT day, hour, count(*) FROM enriched_series WHERE temperature_c > 7 GROUP BY ALL"
     assert city.rows(warmer) == [(date(2024, 1, 11), 6, 3)]
 
@@ -90,5 +89,5 @@ def test_offline_is_the_stated_reason_for_no_weather(city, add_days, describe):
 
 
 def test_a_recorded_download(city, real_data):
-    city.run(real_data / "weather/open-meteo-45.75N4.85E175m.csv", groups=("raw", "cleaned", "surroundings"))
+    city.run(real_data / "weather/open-meteo-45.75N4.85E175m.csv", up_to=["weather", "sun_times", "holidays"])
     assert at(city, "2023-09-01 08:00:00", "temperature_c, humidity_pct, precipitation_mm") == (21.7, 51, 0)

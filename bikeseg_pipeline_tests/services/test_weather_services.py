@@ -4,17 +4,17 @@ import pandas as pd
 import pytest
 
 from bikeseg_pipeline.errors import BikesegError
-from bikeseg_pipeline.services import weather
-from bikeseg_pipeline.services.client import ServiceError
-from bikeseg_pipeline.services.place import Place
+from bikeseg_pipeline.geography import Position
+from bikeseg_pipeline.preparation.services.client import ServiceError
+from bikeseg_pipeline.preparation.weather import sources as weather
+from bikeseg_pipeline.project import checked_network
 from bikeseg_pipeline.settings.network import Network
-from bikeseg_pipeline.settings.project import checked_network
 
 UNITS = {
     "precipitation": "mm", "surface_pressure": "hPa", "shortwave_radiation": "W/m²", "relative_humidity_2m": "%",
     "temperature_2m": "°C", "wind_direction_10m": "°", "wind_gusts_10m": "m/s", "wind_speed_10m": "m/s",
 }  # fmt: skip
-LISBON = Place(38.72, -9.14)
+LISBON = Position(38.72, -9.14)
 
 
 def archive(known_until="2100"):
@@ -55,7 +55,7 @@ def test_days_are_pulled_whole_and_once(city, server, add_days, timezone):
     assert (slots.precipitation_mm == (hours + 1) % 24).all()
     assert slots.loc[:, "precipitation_mm":"wind_speed_ms"].notna().all(axis=None)
     assert len(server.requests) == 1
-    assert "CC BY 4.0" in city.value("SELECT value FROM warehouse_info WHERE name = 'credit.weather'")
+    assert "CC BY 4.0" in city.value("SELECT max(credits ->> 'weather') FROM step_records")
 
 
 def test_a_year_is_one_call_and_empty_years_are_not_asked_for(city, server, add_days, describe):
@@ -113,7 +113,8 @@ def test_files_outrank_the_service_variable_by_variable(city, add_days, describe
     assert found == [(-5, 8), (9, 9)]
 
 
-def test_a_network_that_moves_is_asked_for_again(server, add_days, describe):
+def test_a_network_that_moves_is_asked_for_again(city, server, add_days, describe):
+    city.add(hold_back_other_cities=False)
     add_days("2024-01-10")
     describe()
     add_days("2024-01-10", station="2", position="41.16,-8.60")
@@ -151,7 +152,7 @@ def test_a_station_is_read_by_its_template_and_layout(city, server, add_days, de
     assert city.rows("SELECT precipitation_mm, wind_speed_ms FROM weather WHERE hour(hour_start) = 8") == [
         (1, 10)
     ]
-    assert city.value("SELECT value FROM warehouse_info WHERE name = 'credit.weather'") == "Us"
+    assert city.value("SELECT max(credits ->> 'weather') FROM step_records") == "Us"
 
 
 @pytest.mark.parametrize(

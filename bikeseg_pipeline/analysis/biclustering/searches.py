@@ -1,10 +1,12 @@
 """The searches by name. A new search is a function of a grid and a delta, listed here and in the settings."""
 
+from typing import Literal
+
 from bikeseg_pipeline.analysis.biclustering.grid import Block, Grid
 from bikeseg_pipeline.analysis.biclustering.largest_first import search_largest_first
 from bikeseg_pipeline.analysis.biclustering.paper import search_as_in_paper
-from bikeseg_pipeline.settings.biclusters import Search
 
+Search = Literal["largest_first", "paper"]
 SEARCHES = {"largest_first": search_largest_first, "paper": search_as_in_paper}
 
 

@@ -15,7 +15,7 @@ from bikeseg_pipeline.analysis.parallel import parallel_map
 from bikeseg_pipeline.analysis.riders.counts import RiderCounts, indicator
 from bikeseg_pipeline.analysis.riders.features import FeatureSpace, total_variance
 from bikeseg_pipeline.analysis.riders.lda import fit_topics, infer_mixtures
-from bikeseg_pipeline.settings.riders import RiderOptions
+from bikeseg_pipeline.analysis.riders.options import RiderOptions
 
 KMEANS_STARTS = 4
 SMALLEST_CLUSTER_SHARE = 0.02

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from bikeseg_pipeline.settings.riders import RiderOptions
+from bikeseg_pipeline.analysis.riders.options import RiderOptions
 
 HOURS_OF_WEEK = 168
 TICKET_ATTRIBUTES = ["service_brand", "tariff", "user_type"]

@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from bikeseg_pipeline.analysis.riders.continuity import carry_ids, segment_signatures
 from bikeseg_pipeline.analysis.riders.counts import RiderCounts, indicator, uses_excluded_product
 from bikeseg_pipeline.analysis.riders.naming import describe_segments
+from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.analysis.riders.pipelines import segment_riders
 from bikeseg_pipeline.analysis.riders.profiles import profile_segments, published
-from bikeseg_pipeline.settings.riders import RiderOptions
 
 
 @dataclass(frozen=True)

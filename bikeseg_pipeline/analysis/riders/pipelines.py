@@ -9,8 +9,8 @@ from scipy.sparse import block_diag, csr_array
 from bikeseg_pipeline.analysis.riders.clustering import Candidate, cluster, explained_variance, seeded_sample
 from bikeseg_pipeline.analysis.riders.counts import RiderCounts
 from bikeseg_pipeline.analysis.riders.features import FeatureSpace
+from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.errors import NotEnoughData
-from bikeseg_pipeline.settings.riders import RiderOptions
 
 LEAST_SPLIT_GAIN = 0.15
 CANDIDATE_COLUMNS = ["step", "group_name", "riders", "k", "clusters", "calinski_harabasz", "is_chosen"]

@@ -9,10 +9,10 @@ import pandas as pd
 from bikeseg_pipeline.analysis.parallel import parallel_map
 from bikeseg_pipeline.analysis.segments.comparison import Comparison, compare_stations, weighted_parts
 from bikeseg_pipeline.analysis.segments.methods import METHODS, NOISE, membership
+from bikeseg_pipeline.analysis.segments.options import SegmentOptions
 from bikeseg_pipeline.analysis.segments.profiles import Profiles
 from bikeseg_pipeline.analysis.segments.scores import carry_over, chance_level, intrinsic_scores
-from bikeseg_pipeline.errors import NotEnoughData
-from bikeseg_pipeline.settings.segments import SegmentOptions
+from bikeseg_pipeline.errors import BikesegError
 
 FOLDS = 3
 # Carry-overs this close are a tie, and the fewer segments win.
@@ -60,7 +60,7 @@ def choose_segments(
     """
     stations = len(profiles.stations)
     if options.k and options.k > stations:
-        raise NotEnoughData(f"k is {options.k}, but only {stations} stations have enough data")
+        raise BikesegError(f"segments.k is {options.k}, but only {stations} stations have enough data.")
     min_stations = options.min_stations or int(np.clip(stations // 8, 2, 5))
     trials = [
         (method, _settings(method, comparison, options, min_stations))
@@ -153,7 +153,7 @@ def _choose(own: pd.DataFrame, options: SegmentOptions) -> int:
     if options.k:
         allowed = own[own.segments == options.k]
         if allowed.empty:
-            raise NotEnoughData(f"DBSCAN finds {options.k} segments at no radius: unset k, or set dbscan_eps")
+            raise BikesegError(f"DBSCAN finds {options.k} segments at no radius: unset k, or set dbscan_eps")
     else:
         allowed = own[own.is_eligible & own.segments.between(2, options.max_k)]
     if options.choose_by == "silhouette" or allowed.carry_over.isna().all():

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from bikeseg_pipeline.analysis.dtw import dtw_matrix
+from bikeseg_pipeline.analysis.segments.options import SegmentOptions
 from bikeseg_pipeline.analysis.segments.profiles import Profiles
 from bikeseg_pipeline.analysis.station_signal import SLOT_MINUTES, bridge_gaps
-from bikeseg_pipeline.settings.segments import SegmentOptions
 
 
 @dataclass(frozen=True)

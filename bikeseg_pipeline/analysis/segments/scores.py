@@ -20,7 +20,7 @@ def carry_over(held_out: np.ndarray, labels: np.ndarray) -> float:
     total = _variance_within(held_out, np.ones((len(labels), 1), dtype=bool))
     if total < NO_VARIANCE:
         return 0.0
-    return 1 - within / total
+    return 1 - max(within, 0) / total  # Rounding can leave it just below 0.
 
 
 def chance_level(stations: int, segments: int) -> float:

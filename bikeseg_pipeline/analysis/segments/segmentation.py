@@ -9,6 +9,7 @@ from bikeseg_pipeline.analysis.segments.candidates import VERDICTS, Choice, choo
 from bikeseg_pipeline.analysis.segments.comparison import Comparison, compare_stations
 from bikeseg_pipeline.analysis.segments.identity import lasting_ids
 from bikeseg_pipeline.analysis.segments.methods import NOISE, tree_method
+from bikeseg_pipeline.analysis.segments.options import SegmentOptions
 from bikeseg_pipeline.analysis.segments.profiles import Profiles, profile_stations
 from bikeseg_pipeline.analysis.segments.summary import (
     Segment,
@@ -17,7 +18,6 @@ from bikeseg_pipeline.analysis.segments.summary import (
     station_confidence,
 )
 from bikeseg_pipeline.analysis.station_signal import SLOT_MINUTES, NamedSignal
-from bikeseg_pipeline.settings.segments import SegmentOptions
 
 OUTLIERS_ID = 0
 

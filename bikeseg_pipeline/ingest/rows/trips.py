@@ -30,7 +30,6 @@ def trip_rows(cells: Cells) -> tuple[Columns, Faults]:
         "end_station_id": destination,
         "rider_id": rider,
         "ticket_id": cells.id("ticket_id"),
-        "is_kept": np.zeros(len(started), bool),
         "start_name": cells.raw("start_name"),
         "end_name": cells.raw("end_name"),
         **cells.position("start_"),

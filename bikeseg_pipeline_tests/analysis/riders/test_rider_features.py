@@ -4,8 +4,8 @@ import pytest
 
 from bikeseg_pipeline.analysis.riders.features import FeatureSpace, habits, time_features
 from bikeseg_pipeline.analysis.riders.month import filter_riders
+from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.analysis.riders.zones import station_zones
-from bikeseg_pipeline.settings.riders import RiderOptions
 
 TUESDAY, SATURDAY = 24, 120
 

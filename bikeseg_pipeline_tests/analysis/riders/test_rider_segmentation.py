@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score
 
 from bikeseg_pipeline.analysis.riders import clustering
 from bikeseg_pipeline.analysis.riders.month import segment_month
+from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.errors import NotEnoughData
-from bikeseg_pipeline.settings.riders import RiderOptions
 
 COMBINATIONS = [
     {"pipeline": pipeline, "algorithm": algorithm}

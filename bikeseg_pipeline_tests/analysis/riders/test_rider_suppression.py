@@ -10,8 +10,8 @@ import pytest
 
 from bikeseg_pipeline.analysis.riders.month import segment_month
 from bikeseg_pipeline.analysis.riders.naming import describe_segments
+from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.analysis.riders.profiles import profile_segments, published
-from bikeseg_pipeline.settings.riders import RiderOptions
 
 ATTRIBUTES = ["tariff", "user_type", "ticket"]
 

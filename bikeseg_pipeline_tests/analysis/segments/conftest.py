@@ -5,10 +5,10 @@ import pytest
 
 from bikeseg_pipeline.analysis.segments.candidates import choose_segments
 from bikeseg_pipeline.analysis.segments.comparison import compare_stations
+from bikeseg_pipeline.analysis.segments.options import SegmentOptions
 from bikeseg_pipeline.analysis.segments.profiles import profile_stations
 from bikeseg_pipeline.analysis.segments.summary import describe_segments, station_confidence
 from bikeseg_pipeline.analysis.station_signal import Signal
-from bikeseg_pipeline.settings.segments import SegmentOptions
 
 HOURS = np.arange(72) / 3
 # Fill at some hours of a working day, and of a day off.

@@ -5,10 +5,10 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score
 
 from bikeseg_pipeline.analysis.segments.candidates import enough_segments
+from bikeseg_pipeline.analysis.segments.options import Method, SegmentOptions
 from bikeseg_pipeline.analysis.segments.scores import carry_over
 from bikeseg_pipeline.analysis.station_signal import Signal
 from bikeseg_pipeline.errors import NotEnoughData
-from bikeseg_pipeline.settings.segments import Method, SegmentOptions
 
 
 @pytest.mark.parametrize("seed", range(4))

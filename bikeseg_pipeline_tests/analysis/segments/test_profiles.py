@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from bikeseg_pipeline.analysis.segments.comparison import compare_stations
+from bikeseg_pipeline.analysis.segments.options import SegmentOptions
 from bikeseg_pipeline.analysis.segments.profiles import profile_stations
 from bikeseg_pipeline.analysis.station_signal import Signal, flow_signal
 from bikeseg_pipeline.errors import NotEnoughData
-from bikeseg_pipeline.settings.segments import SegmentOptions
 
 
 def test_typical_days_keep_working_days_and_days_off_apart():

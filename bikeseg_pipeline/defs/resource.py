@@ -1,0 +1,96 @@
+"""The resource of a network's jobs and assets: the run's settings, and its turn on the network."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import dagster as dg
+from pydantic import BaseModel, Field, create_model
+
+from bikeseg_pipeline import catalog, pipeline
+from bikeseg_pipeline.defs.history import sign_of_life
+from bikeseg_pipeline.project import Project, overrides_in
+from bikeseg_pipeline.settings.network import Network, RunOptions
+from bikeseg_pipeline.warehouse.step import Run
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a run is asked to do."""
+
+    run: Run
+    overrides: dict[str, Any]
+    is_resuming: bool
+
+
+class RunConfig(dg.ConfigurableResource):
+    paths: list[str] = Field(default=[], description="Files or folders to load besides the inbox.")
+    settle_seconds: float = Field(
+        default=0.0, description="Inbox files that changed more recently than this are left for a later run."
+    )
+    resume: bool = Field(
+        default=False, description="Finish the latest run's analysis, with its period and settings."
+    )
+
+
+def run_resource(project: Project, name: str) -> RunConfig:
+    class NetworkRun(RunConfig):
+        @contextmanager
+        def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Request]:
+            run = Run(project.warehouse(name), {}, tuple(map(Path, self.paths)), self.settle_seconds)
+            overrides = overrides_in(_flat(self.model_dump(include={*_settings()})), run.settings)
+            run_id = context.run.run_id if context.run else name
+            with sign_of_life(run.folder, run_id), pipeline.taking_turns(run):
+                yield Request(run, pipeline.latest_overrides(run) if self.resume else overrides, self.resume)
+
+    fields = _config_fields(project.network(name), _settings())
+    return create_model("Run", __base__=NetworkRun, __doc__=f"The settings of a run on {name}.", **fields)()
+
+
+def default_config(network: Network) -> dict[str, Any]:
+    """Every setting of a run with its value, so that the launchpad shows the unset ones too."""
+    return network.model_dump(mode="json", include={*_settings()})
+
+
+def _settings() -> list[str]:
+    return [*RunOptions.model_fields, *catalog.analysis_sections()]
+
+
+def _flat(config: dict[str, Any]) -> dict[str, Any]:
+    sections = {name: config.pop(name) for name in catalog.analysis_sections()}
+    return config | {f"{section}.{name}": v for section, own in sections.items() for name, v in own.items()}
+
+
+def _config_fields(values: BaseModel, names: list[str]) -> dict[str, Any]:
+    """The launchpad's form for some settings, with the network's own values as its defaults."""
+    fields: dict[str, Any] = {}
+    for name, default in values.model_dump(mode="json", include={*names}).items():
+        if isinstance(section := getattr(values, name), BaseModel):
+            own = _config_fields(section, list(type(section).model_fields))
+            form = create_model(type(section).__name__, __base__=dg.Config, **own)
+            fields[name] = (form, Field(form(), description=inspect.getdoc(section)))
+        else:
+            field = type(values).model_fields[name]
+            description = _described(field.description or "", field.annotation)
+            fields[name] = (_config_type(field.annotation), Field(default, description=description))
+    return fields
+
+
+def _described(description: str, annotation: Any) -> str:
+    choices = f" One of: {', '.join(get_args(annotation))}." if get_origin(annotation) is Literal else ""
+    return " ".join(description.split()) + choices
+
+
+def _config_type(annotation: Any) -> Any:
+    """Dagster checks only the plain type. The settings' own model then names what is wrong with a value."""
+    arguments = get_args(annotation)
+    if type(None) in arguments:
+        return _config_type(arguments[0]) | None
+    if get_origin(annotation) is list:
+        return list[_config_type(arguments[0])]  # type: ignore[misc]
+    if get_origin(annotation) is dict:
+        return dict[str, _config_type(arguments[1])]  # type: ignore[misc]
+    return annotation if annotation in (bool, int, float) else str

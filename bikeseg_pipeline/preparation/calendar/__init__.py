@@ -1,0 +1,3 @@
+"""Sunrise, sunset and public holidays."""
+
+RANK = 4

@@ -1,0 +1,10 @@
+-- The $trips by their first and last day.
+SELECT
+    day,
+    end_day,
+    max(file_id) AS last_file_id,
+    count(*) AS trips,
+    count(rider_id) AS rider_trips,
+    sum(hash(started_at, ended_at, start_station_id, end_station_id, rider_id, ticket_id)) AS checksum
+FROM $trips
+GROUP BY day, end_day

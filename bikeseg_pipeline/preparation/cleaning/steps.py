@@ -1,0 +1,137 @@
+"""Raw rows become readings and trips, and every other row is counted under a reason."""
+
+from datetime import date
+
+from bikeseg_pipeline.ingest import tables as raw
+from bikeseg_pipeline.ordinary_days import ordinary_days
+from bikeseg_pipeline.preparation.cleaning import tables
+from bikeseg_pipeline.preparation.local_time import LATEST_POSSIBLE_TIME, days_at_once
+from bikeseg_pipeline.preparation.stations.lookup import ALIASES_IN_USE, with_stations
+from bikeseg_pipeline.warehouse.checks import Check
+from bikeseg_pipeline.warehouse.query import days_table, query, sql_files
+from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
+
+# Unlike trips, readings do not vary with the weather, so a day needs more of its usual number.
+LEAST_SHARE_OF_READINGS = 0.25
+
+sql = sql_files(__package__)
+
+
+@step(
+    makes=[tables.PRODUCTS, tables.LISTED_CAPACITIES],
+    reads=[raw.RAW_PRODUCTS, raw.RAW_STATIONS],
+    follows={tables.PRODUCTS: [raw.RAW_PRODUCTS]},
+)
+def clean_lists(run: Run) -> Result:
+    """Each ticket product as its latest list gives it, and each station's listed capacity over time."""
+    return Result({tables.PRODUCTS: sql("products"), tables.LISTED_CAPACITIES: sql("listed_capacities")})
+
+
+@step(
+    makes=[tables.STATUS, tables.LEFT_OUT_READINGS, tables.STATUS_COUNTS],
+    reads=[raw.RAW_STATUS, ALIASES_IN_USE, Input(tables.LISTED_CAPACITIES, by_day=sql("capacities_by_day"))],
+    settings=["hold_minutes"],
+    partitioned_by="day",
+    partitions_at_once=days_at_once,
+)
+def clean_status(run: Run, days: list[date]) -> Result:
+    """Keep one reading for each station and time. Retired twins, depots and repeats are left out."""
+    on_days = days_table(days)
+    readings = with_stations(sql("raw_readings", days=on_days), "station_id")
+    left_out = sql(
+        "left_out_readings",
+        readings=readings,
+        hold_minutes=run.settings.hold_minutes,
+        latest=LATEST_POSSIBLE_TIME,
+    )
+    return Result(
+        {
+            tables.LEFT_OUT_READINGS: left_out,
+            tables.STATUS: sql(
+                "status", readings=readings, capacities=sql("capacities_by_day"), days=on_days
+            ),
+            tables.STATUS_COUNTS: sql("status_counts", days=on_days),
+        }
+    )
+
+
+@step(
+    makes=[tables.TRIPS, tables.LEFT_OUT_TRIPS, tables.TRIP_COUNTS, tables.STATION_TRIP_COUNTS],
+    reads=[raw.RAW_TRIPS, ALIASES_IN_USE],
+    partitioned_by="day",
+    partitions_at_once=days_at_once,
+)
+def clean_trips(run: Run, days: list[date]) -> Result:
+    """Keep each trip once, however many files have it. Trips to or from a depot are left out."""
+    on_days = days_table(days)
+    rows = query("FROM trip_rows WHERE day IN (FROM $days) AND replaced_by IS NULL", days=on_days)
+    trips = with_stations(rows, "start_station_id", "end_station_id")
+    kept = query(
+        "FROM $trips ANTI JOIN (FROM left_out_trips WHERE day IN (FROM $days)) USING (file_id, row_number)",
+        trips=trips,
+        days=on_days,
+    )
+    return Result(
+        {
+            tables.LEFT_OUT_TRIPS: sql("left_out_trips", rows=rows, trips=trips, latest=LATEST_POSSIBLE_TIME),
+            tables.TRIP_COUNTS: sql("trip_counts", trips=kept),
+            tables.STATION_TRIP_COUNTS: sql("station_trip_counts", trips=kept),
+        }
+    )
+
+
+@step(makes=[tables.DATA_DAYS], reads=[tables.STATUS_COUNTS, tables.TRIP_COUNTS])
+def find_covered_days(run: Run) -> Result:
+    """Tell the days that readings and trips really cover from those with a few stray rows."""
+    with run.warehouse.reading() as session:
+        readings = dict(session.rows("SELECT day, station_hours FROM status_counts"))
+        trips = dict(session.rows("SELECT day, sum(trips) FROM trip_counts GROUP BY day"))
+    with_status = days_table(ordinary_days(readings, LEAST_SHARE_OF_READINGS))
+    with_trips = days_table(ordinary_days(trips))
+    return Result({tables.DATA_DAYS: sql("data_days", with_status=with_status, with_trips=with_trips)})
+
+
+@step(
+    makes=[tables.REJECTED_ROWS, tables.FILE_ACCOUNTS],
+    reads=[
+        raw.SOURCE_FILES,
+        raw.READ_FAULTS,
+        *raw.RAW_TABLES.values(),
+        tables.STATUS,
+        tables.LEFT_OUT_READINGS,
+        tables.LEFT_OUT_TRIPS,
+    ],
+    checks=[
+        Check(
+            "rows_add_up",
+            tables.FILE_ACCOUNTS,
+            "Every row that was read is either kept or counted under a reason.",
+            "{path} has {rows_read} rows, but {rows_kept} are kept and {rows_left_out} left out.",
+            "FROM file_accounts WHERE rows_read <> rows_kept + rows_left_out",
+            is_error=True,
+        ),
+        Check(
+            "few_rows_rejected",
+            tables.FILE_ACCOUNTS,
+            "No file has lost over a tenth of its rows to faults. Repeats and replaced rows are no faults.",
+            "{path} lost {faulty_rows} of its {rows_read} rows ({reasons}).",
+            sql("check_rejected_share"),
+        ),
+    ],
+)
+def account_for_rows(run: Run) -> Result:
+    """For each file: the rows read, kept, and left out by reason."""
+    stored = (
+        f"SELECT file_id, row_number, replaced_by FROM {t.stored_in[0].name}" for t in raw.RAW_TABLES.values()
+    )
+    kept_as_read = (
+        f"SELECT file_id FROM {table.name} WHERE replaced_by IS NULL"
+        for kind, table in raw.RAW_TABLES.items()
+        if kind not in ("status", "trips")
+    )
+    return Result(
+        {
+            tables.REJECTED_ROWS: sql("rejected_rows", raw_rows=query(" UNION ALL ".join(stored))),
+            tables.FILE_ACCOUNTS: sql("file_accounts", kept_as_read=query(" UNION ALL ".join(kept_as_read))),
+        }
+    )

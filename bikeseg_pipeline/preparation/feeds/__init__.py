@@ -1,0 +1,1 @@
+"""Live feeds, which are polled into the inbox."""

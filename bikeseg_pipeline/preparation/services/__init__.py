@@ -1,0 +1,1 @@
+"""What the clients of outside services share. Every call to the outside goes through `client`."""

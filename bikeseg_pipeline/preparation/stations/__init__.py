@@ -1,0 +1,3 @@
+"""Which stations there are, and which of them each id in the files stands for."""
+
+RANK = 2

@@ -1,0 +1,3 @@
+"""Hourly weather, from files and from a service."""
+
+RANK = 4

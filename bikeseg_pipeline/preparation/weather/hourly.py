@@ -1,0 +1,110 @@
+"""Merges weather files with what the service gives for the hours that they lack."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pyarrow as pa
+
+from bikeseg_pipeline.digests import digest_of
+from bikeseg_pipeline.ingest.tables import WEATHER_VALUES
+from bikeseg_pipeline.preparation.local_time import day_start
+from bikeseg_pipeline.preparation.services.client import OFFLINE
+from bikeseg_pipeline.preparation.services.gaps import NO_POSITION, network_place, with_gaps
+from bikeseg_pipeline.preparation.services.pulling import ask_each
+from bikeseg_pipeline.preparation.weather.sources import SOURCES
+from bikeseg_pipeline.preparation.weather.tables import PULLED_WEATHER, WEATHER
+from bikeseg_pipeline.settings.layouts import WEATHER_VARIABLES
+from bikeseg_pipeline.warehouse.query import Query, days_table, query, sql_files
+from bikeseg_pipeline.warehouse.session import Session
+from bikeseg_pipeline.warehouse.step import Result, Run
+
+LIMITS = pa.Table.from_pylist(
+    [
+        {"variable": column.name, "lowest": float(lowest), "highest": float(highest)}
+        for column in WEATHER_VALUES
+        for lowest, highest in re.findall(r"BETWEEN (\S+) AND (\S+)", column.valid or "")
+    ]
+)
+SERVICE_LAG = timedelta(days=7)
+
+sql = sql_files(__package__)
+
+
+def weather_of(run: Run, days: Sequence[date]) -> Result:
+    """The service is asked outside the warehouse's lock, and only for days with data that have gaps."""
+    name, now = run.settings.weather.source, datetime.now(UTC)
+    pulled = Query("FROM pulled_weather")
+    if name not in SOURCES:
+        return Result({WEATHER: _hours(days, pulled, name)})
+    with run.warehouse.reading() as session:
+        source = SOURCES[name](run.settings, network_place(session))
+        origin, wanted = digest_of(*source.origin), {*session.column("SELECT day FROM data_days")} & {*days}
+        of_this_origin = query("FROM pulled_weather WHERE origin = $origin", origin=origin)
+        asked = _gaps(session, wanted, of_this_origin, name, now).keys()
+
+    answers, failures = ask_each(source.spans(asked) if asked else [], source.pull)
+    failed = {day: why for (first, last), why in failures.items() for day in asked if first <= day <= last}
+    result, finished = Result(), set()
+    with run.warehouse.reading() as session:
+        if tables := [rows for reply in answers.values() for rows in reply if len(rows)]:
+            replies = _replies(tables, asked, now)
+            stored = session.arrow(sql("pulled_weather", replies=replies, source=name, origin=origin))
+            result.whole_tables[PULLED_WEATHER], pulled = stored, query("FROM $stored", stored=stored)
+            if not source.has_every_variable:
+                finished = set(session.column(sql("answered_days", replies=replies, now=now))) - failed.keys()
+        gaps = _gaps(session, asked, pulled, name, now)
+        is_used = session.rows("FROM $pulled WHERE source = $name LIMIT 1", pulled=pulled, name=name)
+
+    today = now.astimezone(ZoneInfo(run.settings.timezone)).date()
+    result.tables[WEATHER] = _hours(days, pulled, name)
+    result.credits = {"weather": source.credit if is_used else None}
+    result.waiting = (gaps.keys() - finished - failed.keys()) | {day for day in wanted if day >= today}
+    reasons = {day: "it left values out" for day in gaps.keys() - finished if day <= today - SERVICE_LAG}
+    for day, why in failed.items():
+        if why == OFFLINE and gaps.get(day, True):  # Offline, most of a day's weather is good enough.
+            result.waiting.add(day)
+            reasons.pop(day, None)
+        else:
+            reasons[day] = why
+    for day in {*result.waiting, *(day for day in failed if failed[day] != NO_POSITION)}:
+        if day_start(day, run.settings.timezone).minute:  # Its first hour begins on the day before.
+            result.waiting.add(day - timedelta(1))
+    return with_gaps(result, source.name, reasons)
+
+
+def _hours(days: Iterable[date], pulled: Query, source: str) -> Query:
+    around = query("SELECT DISTINCT day + unnest([-1, 0, 1]) AS day FROM $days", days=days_table(days))
+    filed = Query("SELECT * EXCLUDE (replaced_by) FROM raw_weather WHERE replaced_by IS NULL")
+    of_those_files = query(
+        "FROM $filed WHERE file_id IN (SELECT file_id FROM $filed WHERE day IN (FROM $around))",
+        filed=filed,
+        around=around,
+    )
+    return sql(
+        "weather",
+        days=days_table(days),
+        around=around,
+        filed=filed,
+        intervals=sql("intervals", rows=of_those_files),
+        pulled=pulled,
+        source=source,
+        limits=LIMITS,
+    )
+
+
+def _gaps(
+    session: Session, days: Iterable[date], pulled: Query, source: str, now: datetime
+) -> dict[date, bool]:
+    """The days that lack some value, and whether each has most of its weather."""
+    hours = _hours(days, pulled, source)
+    return dict(session.rows(sql("weather_gaps", days=days_table(days), hours=hours, now=now)))
+
+
+def _replies(tables: Sequence[pa.Table], asked: Iterable[date], now: datetime) -> Query:
+    rows = pa.concat_tables(
+        table.select(["time", "day", *WEATHER_VARIABLES]).append_column("file_id", pa.repeat(n, len(table)))
+        for n, table in enumerate(tables)
+    )
+    return sql("replies", rows=rows, intervals=sql("intervals", rows=rows), days=days_table(asked), now=now)

@@ -1,0 +1,3 @@
+"""The published files: a database, CSV files, GeoJSON and the report."""
+
+RANK = 100

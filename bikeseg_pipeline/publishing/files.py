@@ -1,0 +1,126 @@
+"""The published files: a database, CSV files, GeoJSON and the report, replaced as one set."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from bikeseg_pipeline.catalog import all_tables
+from bikeseg_pipeline.errors import BikesegError
+from bikeseg_pipeline.preparation.series.tables import STATION_SERIES
+from bikeseg_pipeline.spreadsheets import write_csv
+from bikeseg_pipeline.warehouse.checks import checks_of
+from bikeseg_pipeline.warehouse.session import Session
+from bikeseg_pipeline.warehouse.step import Run
+from bikeseg_pipeline.warehouse.table import Table
+
+FOLDER, DATABASE, GEOJSON, REPORT = "published", "results.duckdb", "stations.geojson", "report.html"
+
+
+def published_tables() -> list[Table]:
+    return [table for table in all_tables() if table.is_published]
+
+
+def names() -> list[str]:
+    return [DATABASE, *_sheets(), GEOJSON, REPORT]
+
+
+def publish(run: Run) -> None:
+    from bikeseg_pipeline.publishing.report import report_html
+
+    with _draft_in(run.folder) as draft:
+        with run.warehouse.reading() as session:
+            days = session.column("SELECT day FROM analysis_days")
+            for check in checks_of(published_tables()):
+                check.enforce(session, run.settings, days)
+            _write_database(session, published_tables(), draft / DATABASE)
+            for name, table in _sheets().items():
+                write_csv(session.relation(_selection(table)), draft / name)
+            (draft / GEOJSON).write_text(_geojson(session), encoding="utf-8")
+            (draft / REPORT).write_text(report_html(session), encoding="utf-8")
+        _put_in_place(draft, run.folder / FOLDER, names())
+
+
+def published_sources(folder: Path) -> list[str]:
+    """The names of the files that a network's published results were made from."""
+    if not (database := folder / FOLDER / DATABASE).exists():
+        return []
+    with duckdb.connect() as connection:
+        connection.execute(f"ATTACH {_quoted(str(database))} AS results (READ_ONLY)")
+        return Session(connection).column("SELECT file FROM results.sources WHERE rows_kept > 0")
+
+
+def _sheets() -> dict[str, Table]:
+    return {f"{table.name}.csv": table for table in published_tables() if not table.is_large}
+
+
+def _selection(table: Table) -> str:
+    if table is STATION_SERIES:
+        return "FROM station_series WHERE day IN (SELECT day FROM analysis_days)"
+    order = " ORDER BY " + ", ".join(f'"{name}"' for name in table.key) if table.key else ""
+    return f"FROM {table.name}{'' if table.is_large else order}"
+
+
+def _write_database(session: Session, tables: list[Table], path: Path) -> None:
+    statements = [f"ATTACH {_quoted(str(path))} AS results (READ_WRITE, STORAGE_VERSION 'v1.4.0')", "BEGIN"]
+    for table in tables:
+        copy = f"results.main.{table.name}"
+        statements += [
+            f"CREATE TABLE {copy} AS {_selection(table)}",
+            f"COMMENT ON TABLE {copy} IS {_quoted(table.description)}",
+            *(f'COMMENT ON COLUMN {copy}."{c.name}" IS {_quoted(c.description)}' for c in table.columns),
+        ]
+    session.connection.execute(";\n".join([*statements, "COMMIT", "CHECKPOINT results", "DETACH results"]))
+
+
+def _quoted(text: str) -> str:
+    """For the statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _geojson(session: Session) -> str:
+    features = []
+    for station in session.arrow("FROM station_overview").to_pylist():
+        position = [station.pop("lon"), station.pop("lat")]
+        point = None if None in position else {"type": "Point", "coordinates": position}
+        features.append({"type": "Feature", "geometry": point, "properties": station})
+    return json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False, default=str)
+
+
+@contextmanager
+def _draft_in(parent: Path) -> Iterator[Path]:
+    draft = parent / f".{FOLDER}.draft"
+    shutil.rmtree(draft, ignore_errors=True)  # A killed run's.
+    try:
+        (draft / "previous").mkdir(parents=True)
+        yield draft
+    except OSError as error:
+        raise BikesegError(f"{parent / FOLDER} could not be written, and is as it was: {error}") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _put_in_place(draft: Path, folder: Path, names: list[str]) -> None:
+    """Rename each finished file over its old version, which whoever has it open goes on reading."""
+    folder.mkdir(exist_ok=True)
+    previous = {name: draft / "previous" / name for name in names if (folder / name).is_file()}
+    for name, spare in previous.items():
+        try:
+            spare.hardlink_to(folder / name)
+        except OSError:
+            shutil.copy2(folder / name, spare)
+    try:
+        for name in names:
+            (draft / name).replace(folder / name)
+    except BaseException:
+        for name in (name for name in names if not (draft / name).exists()):
+            if name in previous:
+                previous[name].replace(folder / name)
+            else:
+                (folder / name).unlink()
+        raise
+    # What a notebook wrote to the old database must not be replayed into the new one.
+    (folder / f"{DATABASE}.wal").unlink(missing_ok=True)

@@ -1,0 +1,3 @@
+"""When stations and segments need bikes or docks, and what changes that."""
+
+RANK = 30

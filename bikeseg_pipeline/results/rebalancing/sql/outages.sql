@@ -1,0 +1,28 @@
+-- For each `owner` (a station or a segment) in $hours: its minutes empty and full a day, and the runs of hours
+-- in which it is so for 10 minutes or more.
+WITH troubled AS (
+    SELECT owner, day_kind, outage, hour,
+        hour - row_number() OVER (PARTITION BY owner, day_kind, outage ORDER BY hour) AS run
+    FROM $hours UNPIVOT (minutes FOR outage IN (minutes_empty, minutes_full))
+    WHERE minutes >= 10
+),
+runs AS (
+    SELECT owner, day_kind, outage, printf('%02d:00-%02d:00', min(hour), max(hour) + 1) AS span
+    FROM troubled
+    GROUP BY owner, day_kind, outage, run
+),
+spans AS (
+    SELECT
+        owner,
+        day_kind,
+        string_agg(span, ', ' ORDER BY span) FILTER (outage = 'minutes_empty') AS empty_hours,
+        string_agg(span, ', ' ORDER BY span) FILTER (outage = 'minutes_full') AS full_hours
+    FROM runs
+    GROUP BY owner, day_kind
+),
+totals AS (
+    SELECT owner, day_kind, sum(COLUMNS(['minutes_empty', 'minutes_full'])::DECIMAL(18, 2))
+    FROM $hours
+    GROUP BY owner, day_kind
+)
+FROM totals LEFT JOIN spans USING (owner, day_kind)

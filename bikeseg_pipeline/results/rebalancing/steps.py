@@ -1,0 +1,44 @@
+"""Outages, peaks, and the effects of rain and holidays."""
+
+from bikeseg_pipeline.preparation.series.inputs import ANALYSED_SERIES, DAY_WEATHER
+from bikeseg_pipeline.results.rebalancing import tables
+from bikeseg_pipeline.results.segments.tables import SEGMENT_DAYS, SEGMENTATION, STATION_SEGMENTS
+from bikeseg_pipeline.warehouse.query import Query, query, sql_files
+from bikeseg_pipeline.warehouse.step import Result, Run, step
+from bikeseg_pipeline.warehouse.table import Table
+
+sql = sql_files(__package__)
+
+
+@step(
+    makes=[
+        tables.STATION_HOURS,
+        tables.SEGMENT_HOURS,
+        tables.STATION_REBALANCING,
+        tables.SEGMENT_REBALANCING,
+        tables.SEGMENT_EFFECTS,
+    ],
+    reads=[*ANALYSED_SERIES, STATION_SEGMENTS, SEGMENTATION, SEGMENT_DAYS],
+)
+def measure_rebalancing_needs(run: Run) -> Result:
+    """Sums up empty and full hours, the peaks, and the effects of rain and holidays."""
+    return Result(
+        {
+            tables.STATION_HOURS: sql("station_hours"),
+            tables.SEGMENT_HOURS: sql("segment_hours"),
+            tables.STATION_REBALANCING: _daily(tables.STATION_HOURS, sql("station_peaks")),
+            tables.SEGMENT_REBALANCING: _daily(tables.SEGMENT_HOURS, sql("segment_peaks")),
+            tables.SEGMENT_EFFECTS: sql("effects", day_weather=DAY_WEATHER),
+        }
+    )
+
+
+def _daily(hours: Table, peaks: Query) -> Query:
+    """Stations and segments are summed up by the same query, under the name `owner`."""
+    owner = hours.key[0]
+    return query(
+        f"SELECT * RENAME (owner AS {owner}) FROM $outages LEFT JOIN $peaks USING (owner, day_kind)"
+        " ORDER BY 1, day_kind DESC",
+        outages=sql("outages", hours=Query(f"SELECT * RENAME ({owner} AS owner) FROM {hours.name}")),
+        peaks=peaks,
+    )

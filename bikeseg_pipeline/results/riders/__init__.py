@@ -1,0 +1,3 @@
+"""Rider segments, month by month."""
+
+RANK = 50

@@ -1,0 +1,71 @@
+"""Riders are counted and segmented month by month, and then followed from each month to the next."""
+
+from datetime import date
+
+from bikeseg_pipeline.analysis.riders.options import RiderOptions
+from bikeseg_pipeline.errors import NotEnoughData
+from bikeseg_pipeline.preparation.cleaning.tables import PRODUCTS, TRIPS
+from bikeseg_pipeline.preparation.stations.tables import STATIONS
+from bikeseg_pipeline.results.riders import tables
+from bikeseg_pipeline.warehouse.checks import Check
+from bikeseg_pipeline.warehouse.query import Query, sql_files
+from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
+
+sql = sql_files(__package__)
+
+
+@step(
+    makes=[tables.RIDER_FEATURES, tables.RIDER_MONTHS],
+    reads=[
+        Input(TRIPS, by_day=Query("SELECT day, checksum FROM trip_counts WHERE rider_trips > 0")),
+        Input(STATIONS, by_day=sql("stations_by_month")),
+        PRODUCTS,
+    ],
+    settings=["riders.zone_cell_km"],
+    partitioned_by="month",
+    partitions_at_once=lambda session: 1,
+    checks=[
+        Check(
+            "trips_match_lists",
+            tables.RIDER_MONTHS,
+            "Every rider's trip matches a stop and a product. Those that do not are counted, and still used.",
+            "In the month of {month}, {unmatched_stop_trips} trips match no stop "
+            "and {unmatched_product_trips} no product.",
+            sql("check_unmatched_trips"),
+        )
+    ],
+)
+def count_riders(run: Run, months: list[date]) -> Result:
+    """Count each rider's trips of each month by hour of the week, zone and ticket."""
+    from bikeseg_pipeline.results.riders.months import count_month
+
+    return Result(count_month(run, *months))
+
+
+@step(
+    makes=tables.SEGMENT_TABLES,
+    reads=[Input(tables.RIDER_MONTHS, by_day=Query("SELECT month AS day, digest FROM rider_months"))],
+    follows=dict.fromkeys(tables.SEGMENT_TABLES, (tables.RIDER_FEATURES, tables.RIDER_MONTHS)),
+    settings=["riders"],
+    partitioned_by="month",
+    partitions_at_once=lambda session: 1,
+)
+def segment_riders(run: Run, months: list[date]) -> Result:
+    """Segment each month's riders by the MBTA method, and name the segments."""
+    from bikeseg_pipeline.results.riders.months import segment_one_month
+
+    return Result(segment_one_month(run, *months))
+
+
+@step(
+    makes=[tables.RIDER_SEGMENT_FLOWS],
+    reads=[tables.RIDER_SEGMENTS, tables.RIDER_ANALYSES],
+    settings=["riders"],
+)
+def follow_riders(run: Run) -> Result:
+    """Count the riders who go from each segment to each other in the next month."""
+    with run.warehouse.reading() as session:
+        reasons = session.column("SELECT skipped FROM rider_analyses ORDER BY month DESC")
+    if all(reasons):
+        raise NotEnoughData(reasons[0] if reasons else "no trip has a rider id")
+    return Result({tables.RIDER_SEGMENT_FLOWS: sql("flows", min_riders=run.options(RiderOptions).min_riders)})

@@ -1,0 +1,3 @@
+"""Station segments: the kinds of station that a network has."""
+
+RANK = 20

@@ -1,0 +1,48 @@
+"""The segments in the report: their typical days, the groupings that were tried, and the tree of stations."""
+
+from bikeseg_pipeline.report import sketches
+from bikeseg_pipeline.report.palette import add_colours
+from bikeseg_pipeline.report.reading import add_days, station_numbers
+from bikeseg_pipeline.report.section import Content, Row, Section
+from bikeseg_pipeline.report.showcase import PICTURES, UNITS, Showcase
+from bikeseg_pipeline.results.segments.tables import SEGMENTS, STATION_SEGMENTS
+from bikeseg_pipeline.warehouse.query import sql_files
+from bikeseg_pipeline.warehouse.session import Session
+
+sql = sql_files(__package__)
+
+
+def segment_templates(session: Session) -> list[Row]:
+    """The segments with their colours and typical days: the largest first, and the outliers last."""
+    segments = session.records(sql("report_segments"))
+    add_colours(segments)
+    curves = {"profile": "100 * value", "low": "100 * low", "high": "100 * high"}
+    add_days(session, segments, "segment_id", "segment_templates", curves)
+    return sorted(segments, key=lambda segment: (segment["segment_id"] == 0, -segment["stations"]))
+
+
+def showcase(session: Session) -> Showcase | None:
+    if not (segments := segment_templates(session)[:PICTURES]):
+        return None
+    signal, verdict = session.rows("SELECT signal, verdict FROM segmentation")[0]
+    limits = sketches.value_range(signal, [curve for segment in segments for curve in segment["profile"]])
+    return Showcase(
+        [SEGMENTS, STATION_SEGMENTS],
+        [(s["name"], sketches.day(s["profile"], s["colour"], limits)) for s in segments],
+        f"Working days (solid) and days off (dashed): {UNITS[signal]}.",
+        "SELECT segment_id, stations, sentence FROM segments ORDER BY stations DESC, segment_id",
+        {"verdict": verdict},
+    )
+
+
+def _content(session: Session, page: Row) -> Content:
+    return Content(
+        {
+            "segmentation": next(iter(session.records("FROM segmentation")), None),
+            "candidates": session.records("FROM cluster_candidates ORDER BY method, setting"),
+            "tree": session.rows(sql("tree", listed=station_numbers(page))),
+        }
+    )
+
+
+SECTION = Section(_content)

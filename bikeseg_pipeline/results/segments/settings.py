@@ -1,0 +1,5 @@
+"""The section `segments` of the settings is the options of its numerics."""
+
+from bikeseg_pipeline.analysis.segments.options import SegmentOptions
+
+OPTIONS = SegmentOptions

@@ -1,9 +1,0 @@
--- The known values of fill or of net flow, by their position in a (stations, days, 72) array.
--- The hour that the clocks repeat gives each of its positions twice.
-SELECT
-    (first_cell + day_offset) * 72 + hour * 3 + minute // 20 AS cell,
-    if(is_fill, fill, net_flow)::FLOAT AS value
-FROM enriched_series
-JOIN signal_stations USING (station_id)
-JOIN signal_days USING (day)
-WHERE value IS NOT NULL
