@@ -14,13 +14,13 @@ from bikeseg_pipeline.ingest.units import UNITS
 from bikeseg_pipeline.settings.network import Network
 
 DATED_COLUMNS = sorted({*DATE_COLUMNS, *DATE_COLUMNS.values()})
-PROBED_ROWS = 32
+PROBED_ROWS = 16
 
 Batches = Callable[[], Iterator[pa.Table]]
 
 
 def settle_conventions(
-    first: pa.Table, batches: Batches, match: Match, network: Network
+    first: pa.Table, dates: set[str], batches: Batches, match: Match, network: Network
 ) -> tuple[Conventions, tuple[str, ...]]:
     """Also gives the network's settings that it used. The file is read through only where there is doubt."""
     conventions = Conventions(
@@ -31,24 +31,31 @@ def settle_conventions(
     def whole_file() -> Iterator[Cells]:
         return (Cells(batch.combine_chunks(), match, "UTC", conventions) for batch in batches())
 
-    probe, was_open = probed_rows(first), False
-    dated = [column for column in DATED_COLUMNS if column in match.sources]
-    probed = (Cells(probe, match, "UTC", conventions).raw(column).to_pylist() for column in dated)
-    if any(re.match(DAY_OR_MONTH, cell) for column in probed for cell in set(column) if cell):
+    was_open = False
+    if any(re.match(DAY_OR_MONTH, cell) for cell in dates):
+        dated = [column for column in DATED_COLUMNS if column in match.sources]
         columns = (cells.raw(column) for cells in whole_file() for column in dated)
         day_first, was_open = settle_day_order(columns, conventions.day_first)
         conventions = replace(conventions, day_first=day_first)
     if "fill" in match.sources:
         conventions = replace(conventions, fill_is_percent=_is_percent(whole_file(), match))
-    if _may_be_rounded(Cells(probe, match, "UTC", conventions)):
+    if _may_be_rounded(first, match, conventions):
         conventions = _with_rounding(whole_file(), match, conventions)
     return conventions, ("day_first",) if was_open and match.layout.day_first is None else ()
 
 
-def probed_rows(rows: pa.Table) -> pa.Table:
+def probed_dates(rows: pa.Table, match: Match) -> set[str]:
+    """Some cells of the columns that hold times or dates."""
+    cells = Cells(_probed(rows.select(dated_headers(match))), match, "UTC", Conventions())
+    dated = (column for column in DATED_COLUMNS if column in match.sources)
+    return {cell for column in dated for cell in cells.raw(column).to_pylist() if cell}
+
+
+def _probed(rows: pa.Table) -> pa.Table:
     """A few rows from all over the batch, so that no spoiled cell decides anything."""
-    indices = np.linspace(0, len(rows) - 1, min(len(rows), PROBED_ROWS)).astype(int)
-    return rows.take(indices).combine_chunks()
+    if len(rows) > PROBED_ROWS:
+        rows = rows.take(np.arange(PROBED_ROWS) * (len(rows) - 1) // (PROBED_ROWS - 1))
+    return rows.combine_chunks()
 
 
 def dated_headers(match: Match) -> list[str]:
@@ -71,10 +78,10 @@ def _is_percent(file: Iterator[Cells], match: Match) -> bool:
     return bool(over_two or not fractions) if match.unit("fill") == "%" else over_two > up_to_one
 
 
-def _may_be_rounded(cells: Cells) -> bool:
-    sources = cells.match.sources.keys()
-    has_both = "ended_at" in sources and not sources.isdisjoint({"duration_s", "duration_min"})
-    return has_both and _rounded_span(cells) is not None
+def _may_be_rounded(rows: pa.Table, match: Match, conventions: Conventions) -> bool:
+    if "ended_at" not in match.sources or match.sources.keys().isdisjoint({"duration_s", "duration_min"}):
+        return False
+    return _rounded_span(Cells(_probed(rows), match, "UTC", conventions)) is not None
 
 
 def _rounded_span(cells: Cells) -> np.ndarray | None:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest.cells import Cells, Conventions
-from bikeseg_pipeline.ingest.conventions import dated_headers, probed_rows
+from bikeseg_pipeline.ingest.conventions import dated_headers
 from bikeseg_pipeline.ingest.layouts import Match
 from bikeseg_pipeline.ingest.units import check_units
 
@@ -35,7 +35,7 @@ def check_match(match: Match) -> None:
         )
 
 
-def check_first_rows(rows: pa.Table, match: Match) -> None:
+def check_first_rows(rows: pa.Table, dates: set[str], match: Match) -> None:
     if match.layout.kind == "stations" and "listed_at" not in match.sources:
         ids = _cells(rows, match).id("station_id")
         if 3 * pc.count_distinct(ids).as_py() < pc.count(ids).as_py():
@@ -43,13 +43,10 @@ def check_first_rows(rows: pa.Table, match: Match) -> None:
                 "its stations repeat as in a status file, but no column is known as the time or the bikes. "
                 + ADVICE
             )
-    dated = dated_headers(match)
-    probed = probed_rows(rows.select(dated))
-    if cells := {cell for header in dated for cell in probed[header].to_pylist() if cell}:
-        if match.layout.kind in ("status", "trips") and all(map(DATE_ONLY.fullmatch, cells)):
-            raise FileRefused(f"its column {dated[0]!r} has dates, but no times of day. {ADVICE}")
-        if all(map(CLOCK_ONLY.fullmatch, cells)):
-            raise FileRefused(f"its column {dated[0]!r} has times of day, but no dates. {ADVICE}")
+    if dates and match.layout.kind in ("status", "trips") and all(map(DATE_ONLY.fullmatch, dates)):
+        raise FileRefused(f"its column {dated_headers(match)[0]!r} has dates, but no times of day. {ADVICE}")
+    if dates and all(map(CLOCK_ONLY.fullmatch, dates)):
+        raise FileRefused(f"its column {dated_headers(match)[0]!r} has times of day, but no dates. {ADVICE}")
 
 
 def check_stations(rows: pa.Table, match: Match) -> None:
@@ -60,18 +57,24 @@ def check_stations(rows: pa.Table, match: Match) -> None:
     for column in STATION_COLUMNS.get(match.layout.kind, ()):
         headers = match.headers_of(column)
         # Cleaning the ids is slow and only merges them, so most batches are cleared without it.
-        if len(headers) == 1 and len(pc.unique(rows[headers[0]])) < FEWEST_TRIPS_JUDGED // 2:
-            continue
+        if len(headers) == 1:
+            cells = rows[headers[0]]
+            filled = pc.sum(pc.greater(pc.binary_length(cells), 0), min_count=0).as_py()
+            if len(pc.unique(cells)) < _most_stations(filled, is_trips) / 2:
+                continue
         ids = _cells(rows.select(headers), match).id(column)
         filled, distinct = pc.count(ids).as_py(), pc.count_distinct(ids).as_py()
-        # So many stations would turn up if the largest network allowed used all of its stations alike.
-        most = MAX_STATIONS * (1 - math.exp(-filled / MAX_STATIONS) if is_trips else 1)
-        if filled >= FEWEST_TRIPS_JUDGED and distinct > most:
+        if filled >= FEWEST_TRIPS_JUDGED and distinct > _most_stations(filled, is_trips):
             raise FileRefused(
                 f"its column {match.sources[column].header!r} holds no stations: {distinct:,} different "
                 f"values in {filled:,} rows are too many for a network within the limit of "
                 f"{MAX_STATIONS:,} stations. {ADVICE}"
             )
+
+
+def _most_stations(rows: int, is_trips: bool) -> float:
+    """So many would turn up in these rows if the largest network allowed used all of its stations alike."""
+    return MAX_STATIONS * (1 - math.exp(-rows / MAX_STATIONS) if is_trips else 1)
 
 
 def _cells(rows: pa.Table, match: Match) -> Cells:

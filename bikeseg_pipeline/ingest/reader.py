@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest.cells import Cells, Conventions
-from bikeseg_pipeline.ingest.conventions import settle_conventions
+from bikeseg_pipeline.ingest.conventions import probed_dates, settle_conventions
 from bikeseg_pipeline.ingest.layouts import COLUMN_HEADER, COLUMN_VALUE, FILE_NAME, FILE_TIME, Match
 from bikeseg_pipeline.ingest.plausibility import check_first_rows, check_match, check_stations
 from bikeseg_pipeline.ingest.rows import typed_rows
@@ -47,9 +47,10 @@ def open_sheet(sheet: Sheet, network: Network) -> tuple[Reading, Iterator[pa.Tab
     head = list(islice(batches, 2))
     if not head:
         return Reading(match, Conventions(), sheet.settings_used), iter(())
-    check_first_rows(head[0], match)
+    dates = probed_dates(head[0], match)
+    check_first_rows(head[0], dates, match)
     conventions, settings_used = settle_conventions(
-        head[0], lambda: iter(head) if len(head) == 1 else _batches(sheet), match, network
+        head[0], dates, lambda: iter(head) if len(head) == 1 else _batches(sheet), match, network
     )
     return Reading(match, conventions, sheet.settings_used + settings_used), chain(head, batches)
 

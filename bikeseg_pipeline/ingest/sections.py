@@ -13,17 +13,17 @@ from bikeseg_pipeline.ingest.delimited import CsvPlan, cells_of, plan_of, read_d
 from bikeseg_pipeline.ingest.headers import loosely
 from bikeseg_pipeline.ingest.layouts import Layouts, Match, is_known_header
 from bikeseg_pipeline.ingest.sheet import BLOCK_BYTES, Sheet
-from bikeseg_pipeline.ingest.unpack import Member
+from bikeseg_pipeline.ingest.unpack import SMALL_BYTES, Member
 
 MAX_SECTIONS = 100
 TIME_COLUMNS = ("time", "started_at")
 
 
 def read_sections(member: Member, encoding: str, layouts: Layouts) -> list[Sheet | FileRefused]:
-    """A CSV file's tables. Only a file of one block is split; see `check_no_second_header` for the rest."""
+    """A CSV file's tables. The search costs half as much as parsing, so a large file is only checked."""
     plan = plan_of(member, encoding, layouts)
     starts: list[int] = []
-    if member.size <= BLOCK_BYTES:
+    if member.size <= (BLOCK_BYTES if plan.match.layout.kind == "weather" else SMALL_BYTES):
         content = member.read()
         content = content if encoding == "utf-8" else content.decode(encoding, "replace").encode()
         member, encoding = replace(member, content=content, size=len(content)), "utf-8"

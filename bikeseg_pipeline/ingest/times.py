@@ -68,10 +68,21 @@ def parse_times(column: pa.Array, day_first: bool | None) -> Written:
         except pa.ArrowInvalid:
             continue
     else:
-        encoded = column.fill_null("").dictionary_encode()
-        spelled, indices = _parse_spelled(encoded.dictionary, day_first), encoded.indices.to_numpy()
-        time, is_absolute = spelled.time[indices], spelled.is_absolute[indices]
+        time, is_absolute = _parse_usual(column, day_first), np.zeros(len(column), bool)
+        if len(rest := np.flatnonzero(time < EARLIEST)):
+            encoded = column.take(rest).fill_null("").dictionary_encode()
+            spelled, indices = _parse_spelled(encoded.dictionary, day_first), encoded.indices.to_numpy()
+            time[rest], is_absolute[rest] = spelled.time[indices], spelled.is_absolute[indices]
     return Written(np.where((time >= EARLIEST) & (time < LATEST), time, NO_TIME), is_absolute)
+
+
+def _parse_usual(column: pa.Array, day_first: bool | None) -> np.ndarray:
+    """Most files that are not ISO are spelled like this, and one format takes a third of the CPU time."""
+    if day_first is None:
+        return np.full(len(column), NO_TIME)
+    date = "%d/%m/%Y" if day_first else "%m/%d/%Y"
+    query = f"SELECT epoch_us(try_strptime(cell, ['{date} %H:%M', '{date} %H:%M:%S'])) FROM cells"
+    return _selected(query, {"cell": column}).fill_null(NO_TIME).to_numpy(zero_copy_only=False, writable=True)
 
 
 def _parse_spelled(values: pa.Array, day_first: bool | None) -> Written:

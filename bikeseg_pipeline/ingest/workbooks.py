@@ -7,6 +7,7 @@ from itertools import islice
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest.layouts import Layouts, Match
@@ -15,6 +16,7 @@ from bikeseg_pipeline.ingest.unpack import Member, blocks, refusing_damage
 
 MAX_CELLS = 40_000_000
 MAX_EMPTY_CELLS = 10_000_000
+FAR_CELL = r"""r=["'][A-Z]([A-Z]|\d{6})"""
 FILLED_CELL = re.compile(rb"""r=["']([A-Z]{1,3})(\d{1,9})["'][^>/]*+>(?!</)""")
 
 
@@ -54,6 +56,8 @@ def _check_extent(file: IO[bytes]) -> None:
     spanned = filled = 0
     with zipfile.ZipFile(file) as folder:
         for part in (name for name in folder.namelist() if name.lower().endswith(".xml")):
+            if not _has_far_cell(folder, part):
+                continue
             columns, last_row, rest = {b"A"}, 0, b""
             with folder.open(part) as content:
                 for block in blocks(content, BLOCK_BYTES):
@@ -71,6 +75,15 @@ def _check_extent(file: IO[bytes]) -> None:
                 )
             if spanned > MAX_CELLS:
                 raise FileRefused(f"the workbook is over the limit of {MAX_CELLS:,} cells. Save it as CSV")
+
+
+def _has_far_cell(folder: zipfile.ZipFile, part: str) -> bool:
+    """A quick look that clears most sheets: up to Z99999 they are small enough."""
+    with folder.open(part) as content:
+        found = (
+            pc.match_substring_regex(pa.array([block]), FAR_CELL) for block in blocks(content, BLOCK_BYTES)
+        )
+        return any(is_far[0].as_py() for is_far in found)
 
 
 def _column_number(letters: bytes) -> int:

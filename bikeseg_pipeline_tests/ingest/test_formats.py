@@ -18,7 +18,7 @@ import pyarrow as pa
 import pytest
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest import delimited, encoding, sections, unpack
+from bikeseg_pipeline.ingest import delimited, encoding, unpack
 from bikeseg_pipeline_tests.ingest.reading import read, utc
 
 CLEAN = (
@@ -138,7 +138,7 @@ def test_saved_another_way(tmp_path, way):
 
 
 def test_a_large_file_streams_and_its_late_accents_count(tmp_path, monkeypatch):
-    for module in (delimited, encoding, sections):
+    for module in (delimited, encoding):
         monkeypatch.setattr(module, "BLOCK_BYTES", 4096)
     header, *rows = CLEAN.splitlines(keepends=True)
     found = read(tmp_path, (header + rows[1] * 1000 + rows[0]).encode("latin-1"))

@@ -135,7 +135,7 @@ def test_each_table_is_read_by_its_own_header(tmp_path):
 
 
 def test_a_second_table_that_cannot_be_split_off_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(sections, "BLOCK_BYTES", 10)
+    monkeypatch.setattr(sections, "SMALL_BYTES", 10)
     pd.read_csv(io.StringIO(TWO_TABLES)).to_excel(workbook := io.BytesIO(), index=False)
     for content in (TWO_TABLES, workbook.getvalue()):
         with pytest.raises(FileRefused, match="second table"):
