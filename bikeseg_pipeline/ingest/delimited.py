@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest.headers import Header
+from bikeseg_pipeline.ingest.headers import NUMBER, Header, loosely
 from bikeseg_pipeline.ingest.layouts import Layouts, Match
 from bikeseg_pipeline.ingest.sheet import BLOCK_BYTES, HEADER_SEARCH_ROWS, Sheet
 from bikeseg_pipeline.ingest.unpack import SMALL_BYTES, Member
@@ -104,8 +104,11 @@ def _plan_for(line: str, above: tuple[str, ...], layouts: Layouts) -> CsvPlan | 
 
 def _preamble(rows: list[Header]) -> dict[str, str]:
     """Open-Meteo's export opens with a row of names and a row of values, which give the times' offset."""
-    if len(rows) > 1 and "utc_offset_seconds" in rows[0]:
-        return {f"feed.{name}": value for name, value in zip(rows[0], rows[1], strict=False)}
+    for index, names in enumerate(rows):
+        if "utcoffsetseconds" in (keys := list(map(loosely, names))):
+            column = keys.index("utcoffsetseconds")
+            cells = (row[column] for row in rows[index + 1 :] if len(row) > column)
+            return {"feed.utc_offset_seconds": next(filter(NUMBER.match, cells), "")}
     return {}
 
 

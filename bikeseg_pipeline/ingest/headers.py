@@ -9,7 +9,7 @@ from itertools import groupby
 
 Header = tuple[str, ...]
 
-UNIT_IN_BRACKETS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
+UNIT_IN_BRACKETS = re.compile(r"\s*[(\[\uff08]([^()\[\]]*)[)\]\uff09]\s*$")
 WEATHER_UNIT_SUFFIX = re.compile(r"(?i)[_ ]((?:°|deg)?[cf]|k?m/[sh]|kmh|mph|kn|mm(?:/h)?|mbar|hpa|w/m[2²])$")
 TIME = re.compile(r"\d:\d\d|\d[-/.]\d\d?[-/.]\d\d|^1\d{9}")
 NUMBER = re.compile(r"^\W*\d[\d\W]*$")
@@ -24,7 +24,7 @@ def loosely(header: str) -> str:
 def unit_in(header: str) -> str:
     """As in `wind (km/h)` or `wind_km/h`, in lower case."""
     found = UNIT_IN_BRACKETS.search(header) or WEATHER_UNIT_SUFFIX.search(header)
-    return found[1].strip(" .").lower() if found else ""
+    return found[1].replace(" ", "").strip(".").lower() if found else ""
 
 
 def unique_names(header: Header) -> Header:

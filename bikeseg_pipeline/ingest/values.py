@@ -33,9 +33,10 @@ def text(values: pa.Array) -> pa.Array:
 
 
 def identifier(values: pa.Array) -> pa.Array:
-    """Ids stay text. Only the `.0` that a number column adds is dropped."""
-    values = text(values)
-    return values if _are_plain(values) else pc.replace_substring_regex(values, r"^(\d+)[.,]0$", r"\1")
+    """Ids stay text. Only what a number column adds is dropped: a `.0`, or the comma of `1,000`."""
+    if _are_plain(values := text(values)):
+        return values
+    return pc.replace_substring_regex(values, r"^(\d+)[.,]0$|^([1-9]\d{0,2})[, ](\d{3})$", r"\1\2\3")
 
 
 def _are_plain(values: pa.Array) -> bool:
@@ -51,6 +52,11 @@ def captured(values: pa.Array, pattern: str) -> pa.Array:
 def numbers(column: pa.Array) -> np.ndarray:
     """NaN where there is no finite number."""
     return _parsed(column, _spelled_numbers)
+
+
+def large_numbers(column: pa.Array) -> np.ndarray:
+    """Of a quantity that is never near 1, so that `1,013` and `1.013` are both over a thousand."""
+    return numbers(pc.replace_substring_regex(column, r"^(\W*[1-9]\d?)[.,](\d{3})$", r"\1\2"))
 
 
 def seconds(column: pa.Array, unit_s: float) -> np.ndarray:

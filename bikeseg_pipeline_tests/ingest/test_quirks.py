@@ -120,6 +120,17 @@ def test_a_daily_section_is_no_more_hours(case):
     assert (rows.precipitation_mm.count(), rows.precipitation_mm.sum(), rows.fault.count()) == (720, 0, 30)
 
 
+def test_open_meteos_offset_holds_below_a_title_and_with_thousands_marked(tmp_path):
+    content = (CASES / "weather_sections/two_models.csv").read_text(encoding="utf-8")
+    assert read(tmp_path, "June\n\n" + content.replace("7200", '"7,200"')).time[0] == utc("2026-06-04 22:00")
+
+
+def test_marks_of_thousands(tmp_path):
+    rows = read(tmp_path, f"time;pressure\n{AT};1.013\n{AT};1,013\n{AT};998,5\n")
+    assert list(rows.pressure_hpa) == [1013, 1013, 998.5]
+    assert list(read(tmp_path, "station_id;name\n1,000;Quay\n1 001;Hill\n").station_id) == ["1000", "1001"]
+
+
 def test_of_two_models_the_first_is_read(case):
     assert list(case("weather_sections/two_models.csv").temperature_c) == [20] * 24
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -27,6 +26,7 @@ from bikeseg_pipeline.settings.layouts import Source
 NEARLY_ALL = 0.9
 LARGEST_COUNT = 500
 DAY_S = 86400
+ZONE = r"^(UTC|GMT)$|^(UTC|GMT)?[-+]\d\d:\d\d$"
 DECIMAL = r"-?\d+\.\d+"
 # For two coordinates in one cell, as `39.4,-0.3`, `POINT (-0.3 39.4)` or GeoJSON.
 FIRST_DECIMAL, SECOND_DECIMAL = rf"({DECIMAL})", rf"{DECIMAL}[^\d-]+({DECIMAL})"
@@ -191,13 +191,12 @@ def _dates_in_parts(columns: list[Column]) -> Iterator[list[Column]]:
 
 
 def _dated_clocks(columns: list[Column], dates: list[Column]) -> Iterator[Column]:
-    """Each time of day with the nearest date before it, and with its zone if the next column gives that."""
-    for clock, following in pairwise([*columns, None]):
-        if clock and clock.is_clock and dates:
-            index = clock.index
-            date = min(dates, key=lambda date: (date.index > index, abs(date.index - index)))
-            has_zone = following and following.mostly_matches(r"^(UTC|GMT|Z)$|^(UTC|GMT)?[-+]\d\d:\d\d$")
-            yield replace(_joined([clock, following]) if following and has_zone else clock, date=date)
+    """Each time of day with the nearest date before it, and with its zone if a column gives that."""
+    zones = [column for column in columns if column.mostly_matches(ZONE)]
+    for clock in (column for column in columns if column.is_clock and dates):
+        date = min(dates, key=lambda date: (date.index > clock.index, abs(date.index - clock.index)))
+        if clock not in zones:
+            yield replace(_joined([clock, zones[0]]) if zones else clock, date=date)
 
 
 def _coordinates_in(column: Column) -> list[Column]:

@@ -7,13 +7,14 @@ from bikeseg_pipeline.ingest.cells import Cells, Columns
 from bikeseg_pipeline.ingest.rows.common import NO_USABLE_TIME, Faults, in_file_order
 from bikeseg_pipeline.ingest.times import MINUTE, NO_TIME, SECOND
 from bikeseg_pipeline.ingest.units import RAIN_RATES, UNITS, ZERO_CELSIUS
+from bikeseg_pipeline.ingest.values import large_numbers
 from bikeseg_pipeline.settings.layouts import WEATHER_VARIABLES
 
 
 def weather_rows(cells: Cells) -> tuple[Columns, Faults]:
     if "utc_offset_s" in cells.match.sources:
         written = cells.written("time")
-        offset = (np.nan_to_num(cells.number("utc_offset_s")) * SECOND).astype(np.int64)
+        offset = (np.nan_to_num(large_numbers(cells.raw("utc_offset_s"))) * SECOND).astype(np.int64)
         time = written.time - np.where(written.is_absolute | (written.time == NO_TIME), 0, offset)
     else:
         time = in_file_order(cells, *cells.time("time"), cells.raw("station_id"))
@@ -40,7 +41,8 @@ def _hours_covered(time: np.ndarray, file_ids: np.ndarray) -> np.ndarray:
 
 def _in_our_unit(cells: Cells, variable: str) -> np.ndarray:
     unit = cells.match.unit(variable)
-    number = cells.number(variable)
+    is_large = variable == "pressure_hpa" and UNITS[variable].get(unit, 1) <= 1
+    number = large_numbers(cells.raw(variable)) if is_large else cells.number(variable)
     if unit and variable in UNITS:
         number = (number - ZERO_CELSIUS.get(unit, 0)) * UNITS[variable][unit]
     # Stations write -999 and the like for a missing value.
