@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest.headers import NUMBER, Header, loosely
+from bikeseg_pipeline.ingest.headers import Header, loosely
 from bikeseg_pipeline.ingest.layouts import Layouts, Match
 from bikeseg_pipeline.ingest.sheet import BLOCK_BYTES, HEADER_SEARCH_ROWS, Sheet
 from bikeseg_pipeline.ingest.unpack import SMALL_BYTES, Member
@@ -108,7 +108,7 @@ def _preamble(rows: list[Header]) -> dict[str, str]:
         if "utcoffsetseconds" in (keys := list(map(loosely, names))):
             column = keys.index("utcoffsetseconds")
             cells = (row[column] for row in rows[index + 1 :] if len(row) > column)
-            return {"feed.utc_offset_seconds": next(filter(NUMBER.match, cells), "")}
+            return {"feed.utc_offset_seconds": next((cell for cell in cells if re.search(r"\d", cell)), "")}
     return {}
 
 
