@@ -42,7 +42,7 @@ def print_inspection(project: Project, name: str, path: Path, columns: list[str]
         print()
 
     command = f"{quote(name)} {quote(printable(str(path)))}"
-    layouts = {f.trial.reading.match.name: f.layout for f in findings if f.trial and f.layout}
+    layouts = {f.trial.plan.match.name: f.layout for f in findings if f.trial and f.layout}
     for layout_name, layout in layouts.items() if save else ():
         project.add_layout(name, layout_name, layout.model_dump(exclude_defaults=True))
         print(f"Saved as the layout {layout_name} in {project.settings_file}.")
@@ -90,7 +90,7 @@ def _column_lines(sources: dict[str, Source]) -> Lines:
 
 
 def _trial_lines(trial: Trial, timezone: str, is_new: bool) -> Lines:
-    match = trial.reading.match
+    match = trial.plan.match
     yield "Kind", f"{match.layout.kind}, by {'a new layout' if is_new else f'the layout {match.name!r}'}"
     yield from _column_lines(match.sources)
     # The keys within a JSON value or around the records may be riders' ids.

@@ -64,7 +64,7 @@ def dated_headers(match: Match) -> list[str]:
 
 def is_settled_by_file(match: Match) -> bool:
     """Whether two files of this layout may be read differently, whatever their dates."""
-    return "fill" in match.sources or match.named != match.headers
+    return "fill" in match.sources or _has_end_and_duration(match) or match.named != match.headers
 
 
 def _is_percent(file: Iterator[Cells], match: Match) -> bool:
@@ -78,8 +78,12 @@ def _is_percent(file: Iterator[Cells], match: Match) -> bool:
     return bool(over_two or not fractions) if match.unit("fill") == "%" else over_two > up_to_one
 
 
+def _has_end_and_duration(match: Match) -> bool:
+    return "ended_at" in match.sources and not match.sources.keys().isdisjoint({"duration_s", "duration_min"})
+
+
 def _may_be_rounded(rows: pa.Table, match: Match, conventions: Conventions) -> bool:
-    if "ended_at" not in match.sources or match.sources.keys().isdisjoint({"duration_s", "duration_min"}):
+    if not _has_end_and_duration(match):
         return False
     return _rounded_span(Cells(_probed(rows), match, "UTC", conventions)) is not None
 
@@ -95,13 +99,16 @@ def _rounded_span(cells: Cells) -> np.ndarray | None:
 
 def _with_rounding(file: Iterator[Cells], match: Match, conventions: Conventions) -> Conventions:
     """Rounding errors cancel in the sum, which therefore shows the unit of a bare `duration`."""
-    spanned = stated = 0.0
+    spanned = stated = largest_error = 0.0
     for cells in file:
         if (span := _rounded_span(cells)) is None:
             return conventions
         duration = cells.duration()
         is_known = (np.abs(span) < 86400) & (duration >= 0)
         spanned, stated = spanned + span[is_known].sum(), stated + duration[is_known].sum()
+        largest_error = np.abs(span - duration)[is_known].max(initial=largest_error)
+    if not stated or largest_error < 60:  # A few exact times may fall on the quarter hour by chance.
+        return conventions
     is_in_minutes = not match.unit("duration_s") and 15 * stated < spanned
     return replace(
         conventions,

@@ -29,8 +29,8 @@ LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 
 
 @dataclass(frozen=True, eq=False)
-class CsvPlan:
-    """How to read the files that share a header."""
+class Dialect:
+    """How the lines of the files that share a header are split, and where their rows begin."""
 
     match: Match
     header: Header
@@ -43,23 +43,25 @@ class CsvPlan:
         return {name: index for name, index in self.match.to_read.items() if name not in self.constants}
 
 
-def read_delimited(member: Member, encoding: str, plan: CsvPlan) -> Sheet:
+def read_delimited(member: Member, encoding: str, dialect: Dialect) -> Sheet:
     head = _head(member, encoding)
-    lines = list(islice(_lines(head), plan.lines_to_skip, plan.lines_to_skip + 2))
+    lines = list(islice(_lines(head), dialect.lines_to_skip, dialect.lines_to_skip + 2))
     # Some programs end every row with a separator, but not the header.
-    width = max(len(plan.header), min((len(cells_of(line, plan.separator)) for line in lines), default=0))
+    width = max(
+        len(dialect.header), min((len(cells_of(line, dialect.separator)) for line in lines), default=0)
+    )
 
     def batches() -> Iterator[pa.Table]:
         ragged: list[str] = []
         sheet.malformed_rows = 0
-        for batch in _parsed(member, encoding, plan, width, ragged) if lines else ():
-            yield _named(batch, plan)
+        for batch in _parsed(member, encoding, dialect, width, ragged) if lines else ():
+            yield _named(batch, dialect)
             if ragged:
-                yield _named(_mended(ragged, member, encoding, plan, sheet), plan)
+                yield _named(_mended(ragged, member, encoding, dialect, sheet), dialect)
         if ragged:
-            yield _named(_mended(ragged, member, encoding, plan, sheet), plan)
+            yield _named(_mended(ragged, member, encoding, dialect, sheet), dialect)
 
-    sheet = Sheet(plan.match, batches)
+    sheet = Sheet(dialect.match, batches)
     return sheet
 
 
@@ -67,13 +69,13 @@ def _head(member: Member, encoding: str) -> str:
     return member.read(HEAD_BYTES).decode(encoding, "replace").lstrip("\ufeff")
 
 
-def plan_of(member: Member, encoding: str, layouts: Layouts) -> CsvPlan:
+def dialect_of(member: Member, encoding: str, layouts: Layouts) -> Dialect:
     """Find the header, which may stand below a title."""
     head = _head(member, encoding)
     above: tuple[str, ...] = ()
     for line in islice(_lines(head), HEADER_SEARCH_ROWS):
-        if plan := _plan_for(line, above, layouts):
-            return plan
+        if dialect := _dialect_for(line, above, layouts):
+            return dialect
         above += (line,)
     if not head.strip():
         raise FileRefused("it is empty")
@@ -93,12 +95,12 @@ def _evenness(rows: list[Header]) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=256)
-def _plan_for(line: str, above: tuple[str, ...], layouts: Layouts) -> CsvPlan | None:
+def _dialect_for(line: str, above: tuple[str, ...], layouts: Layouts) -> Dialect | None:
     for separator in sorted(SEPARATORS, key=line.count, reverse=True)[:2]:
         header = cells_of(line, separator)
         constants = _preamble([cells_of(text, separator) for text in above])
         if match := layouts.recognise((*header, *constants)):
-            return CsvPlan(match, header, separator, len(above) + 1, constants)
+            return Dialect(match, header, separator, len(above) + 1, constants)
     return None
 
 
@@ -113,26 +115,26 @@ def _preamble(rows: list[Header]) -> dict[str, str]:
 
 
 def _parsed(
-    member: Member, encoding: str, plan: CsvPlan, width: int, ragged: list[str]
+    member: Member, encoding: str, dialect: Dialect, width: int, ragged: list[str]
 ) -> Iterator[pa.Table]:
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         ragged.append(row.text)
         return "skip"
 
-    read, convert = _options(plan, width, member.size > SMALL_BYTES)
+    read, convert = _options(dialect, width, member.size > SMALL_BYTES)
     parse = pyarrow.csv.ParseOptions(
-        delimiter=plan.separator, newlines_in_values=True, invalid_row_handler=set_aside
+        delimiter=dialect.separator, newlines_in_values=True, invalid_row_handler=set_aside
     )
     try:
         if member.size <= BLOCK_BYTES:
             whole = _as_utf8(pa.BufferReader(member.read()), encoding)
-            yield _without_run_on(pyarrow.csv.read_csv(whole, read, parse, convert), plan)
+            yield _without_run_on(pyarrow.csv.read_csv(whole, read, parse, convert), dialect)
         else:
             with (
                 _as_utf8(member.stream(), encoding) as stream,
                 pyarrow.csv.open_csv(stream, read, parse, convert) as reader,
             ):
-                yield from (_without_run_on(pa.Table.from_batches([batch]), plan) for batch in reader)
+                yield from (_without_run_on(pa.Table.from_batches([batch]), dialect) for batch in reader)
     except pa.ArrowInvalid as error:
         # Arrow's own message would quote the row.
         if "straddl" in str(error):
@@ -148,27 +150,27 @@ def _as_utf8(stream: pa.NativeFile, encoding: str) -> pa.NativeFile:
     return pa.TransformInputStream(stream, lambda block: decoder.decode(bytes(block), not block).encode())
 
 
-def _without_run_on(rows: pa.Table, plan: CsvPlan) -> pa.Table:
+def _without_run_on(rows: pa.Table, dialect: Dialect) -> pa.Table:
     """A stray quote in a row's last cell leaves the row its width, and swallows the rows after it."""
     last = rows.columns[-1]
-    if pc.any(pc.match_substring(last, plan.separator)).as_py():
-        another_row = rf"[\r\n]([^\r\n]*[{plan.separator}]){{{min(len(plan.header) - 1, 50)}}}"
+    if pc.any(pc.match_substring(last, dialect.separator)).as_py():
+        another_row = rf"[\r\n]([^\r\n]*[{dialect.separator}]){{{min(len(dialect.header) - 1, 50)}}}"
         if pc.any(pc.match_substring_regex(last, another_row)).as_py():
             raise FileRefused(UNCLOSED_QUOTE)
-    return rows.select(range(len(plan.indices)))
+    return rows.select(range(len(dialect.indices)))
 
 
 @lru_cache(maxsize=256)
 def _options(
-    plan: CsvPlan, width: int, is_large: bool
+    dialect: Dialect, width: int, is_large: bool
 ) -> tuple[pyarrow.csv.ReadOptions, pyarrow.csv.ConvertOptions]:
-    wanted = [str(index) for index in plan.indices.values()]
+    wanted = [str(index) for index in dialect.indices.values()]
     last = str(width - 1)
     return (
         pyarrow.csv.ReadOptions(
             use_threads=is_large,
             block_size=BLOCK_BYTES,
-            skip_rows=plan.lines_to_skip,
+            skip_rows=dialect.lines_to_skip,
             column_names=[str(index) for index in range(width)],
         ),
         pyarrow.csv.ConvertOptions(
@@ -178,40 +180,40 @@ def _options(
     )
 
 
-def _mended(ragged: list[str], member: Member, encoding: str, plan: CsvPlan, sheet: Sheet) -> pa.Table:
+def _mended(ragged: list[str], member: Member, encoding: str, dialect: Dialect, sheet: Sheet) -> pa.Table:
     """Take the rows with more or fewer cells than the header. Those that only differ in empty cells at the
     end are kept. In one that has lost a quotation mark, the cells have shifted."""
-    width, rows = len(plan.header), []
+    width, rows = len(dialect.header), []
     tail = member.read(skip=max(member.size - HEAD_BYTES, 0) // 2 * 2).decode(encoding, "replace")
     taken = ragged[:]
     del ragged[: len(taken)]  # Arrow reads ahead, and may be adding to the list.
-    for text in (line for row in taken for line in _unjoined(row, plan)):
-        cells = cells_of(text, plan.separator)
+    for text in (line for row in taken for line in _unjoined(row, dialect)):
+        cells = cells_of(text, dialect.separator)
         if len(cells) < width and any(cells) and tail.endswith(text) and not FOOTER.fullmatch(text):
             raise FileRefused("it is cut off in the middle of its last row")
         if any(cells[width:]) or text.count('"') % 2:
             sheet.malformed_rows += 1
         else:
             rows.append(cells + ("",) * width)
-    indices = plan.indices.values()
+    indices = dialect.indices.values()
     return pa.table({str(index): pa.array([row[index] for row in rows], pa.string()) for index in indices})
 
 
-def _unjoined(row: str, plan: CsvPlan) -> list[str]:
+def _unjoined(row: str, dialect: Dialect) -> list[str]:
     """Where all cells are quoted, a quotation mark lost in the last cell joins just two lines."""
     lines = [line for line in _lines(row) if line]
-    if len(lines) < 2 or len(cells_of(row, plan.separator)) == len(plan.header):
+    if len(lines) < 2 or len(cells_of(row, dialect.separator)) == len(dialect.header):
         return [row]
     if len(lines) == 2 and lines[1].startswith('"') and lines[1].count('"') % 2 == 0:
         return lines
     raise FileRefused(UNCLOSED_QUOTE)
 
 
-def _named(batch: pa.Table, plan: CsvPlan) -> pa.Table:
-    batch = batch.rename_columns(list(plan.indices))
-    for name in plan.match.to_read:
-        if name in plan.constants:
-            batch = batch.append_column(name, pa.repeat(plan.constants[name], len(batch)))
+def _named(batch: pa.Table, dialect: Dialect) -> pa.Table:
+    batch = batch.rename_columns(list(dialect.indices))
+    for name in dialect.match.to_read:
+        if name in dialect.constants:
+            batch = batch.append_column(name, pa.repeat(dialect.constants[name], len(batch)))
     return batch
 
 

@@ -18,7 +18,7 @@ from bikeseg_pipeline.ingest.headers import Header, unique_names
 from bikeseg_pipeline.ingest.inference import infer
 from bikeseg_pipeline.ingest.inference.guess import Guess
 from bikeseg_pipeline.ingest.layouts import NOT_IN_THE_HEADER, Layouts, Match, spelled_as_in
-from bikeseg_pipeline.ingest.reader import Piece, Reading, open_sheet, type_pieces
+from bikeseg_pipeline.ingest.reader import ParsePlan, Piece, open_sheet, type_pieces
 from bikeseg_pipeline.ingest.sheet import MALFORMED, Sheet
 from bikeseg_pipeline.ingest.unpack import NOT_DATA, Member, Unpacker
 from bikeseg_pipeline.settings.layouts import COLUMNS, Layout, Source
@@ -33,7 +33,7 @@ STATION_MARKS = 3
 class Trial:
     """What reading some files gave."""
 
-    reading: Reading
+    plan: ParsePlan
     files: int = 0
     kept: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
@@ -73,7 +73,7 @@ def inspect_file(path: Path, name: str, network: Network, named: dict[str, str])
             if isinstance(header, tuple):
                 _examine(finding, header, network, named)
             if finding.trial and finding.layout:
-                network = _with_layout(network, finding.trial.reading.match.name, finding.layout)
+                network = _with_layout(network, finding.trial.plan.match.name, finding.layout)
     return list(groups.values())
 
 
@@ -131,9 +131,9 @@ def _examine(finding: Finding, header: Header, network: Network, named: dict[str
             layout = _layout_of(guess, header)
         name = known.name if known and is_own else _free_name(layout.kind, network)
         trial = _trial(finding.members, header, _with_layout(network, name, layout))
-        if trial.reading.match.name != name:
+        if trial.plan.match.name != name:
             raise FileRefused(
-                f"the layout {trial.reading.match.name!r} in bikeseg.toml would go before the new one"
+                f"the layout {trial.plan.match.name!r} in bikeseg.toml would go before the new one"
             )
         if not trial.is_good:
             reasons = ", ".join(trial.left_out)
@@ -210,10 +210,10 @@ def _trial(members: list[Member], header: Header, network: Network) -> Trial:
     trial, refusals = None, Counter[str]()
     for sheet in _sheets(members, header, Layouts("", network.layouts), network):
         try:
-            reading, batches = open_sheet(sheet, network)
-            trial = trial or Trial(reading, refusals=refusals)
+            plan, batches = open_sheet(sheet, network)
+            trial = trial or Trial(plan, refusals=refusals)
             for batch in batches:
-                _count(trial, type_pieces([Piece(batch)], reading, network.timezone))
+                _count(trial, type_pieces([Piece(batch)], plan, network.timezone))
             trial.files += 1
             trial.left_out += Counter({MALFORMED: sheet.malformed_rows})
         except FileRefused as refusal:

@@ -19,7 +19,7 @@ from bikeseg_pipeline.ingest.raw_writer import THREADS, RawWriter
 from bikeseg_pipeline.ingest.reader import Piece, open_sheet
 from bikeseg_pipeline.ingest.rereading import files_to_read_again, mark_outdated
 from bikeseg_pipeline.ingest.sheet import BLOCK_BYTES, MALFORMED, Sheet
-from bikeseg_pipeline.ingest.siblings import read_together, shared_header
+from bikeseg_pipeline.ingest.small_files import read_together, shared_header
 from bikeseg_pipeline.ingest.unpack import NOT_DATA, SMALL_BYTES, Member
 from bikeseg_pipeline.progress import log
 from bikeseg_pipeline.settings.network import Network
@@ -83,8 +83,8 @@ class Batch:
     def __init__(self, session: Session, writer: RawWriter, network: Network, layouts: Layouts) -> None:
         self.session, self.writer, self.network, self.layouts = session, writer, network, layouts
         self.ledger = Ledger(session, network)
-        self._siblings: dict[bytes, list[tuple[Entry, Member]]] = defaultdict(list)
-        self._sibling_bytes = 0
+        self._small_files: dict[bytes, list[tuple[Entry, Member]]] = defaultdict(list)
+        self._small_file_bytes = 0
         self._reported_at = time.monotonic()
 
     def add_file(self, opened: Opened) -> None:
@@ -100,27 +100,27 @@ class Batch:
             elif member.fault:
                 entry.refuse(member.fault)
             elif header := shared_header(member := member.in_memory()):
-                self._siblings[header].append((entry, member))
-                self._sibling_bytes += member.size
-                if self._sibling_bytes > BLOCK_BYTES - SMALL_BYTES:
-                    self._read_siblings()
+                self._small_files[header].append((entry, member))
+                self._small_file_bytes += member.size
+                if self._small_file_bytes > BLOCK_BYTES - SMALL_BYTES:
+                    self._read_small_files()
             else:
                 self._read_alone(entry, member)
 
-    def _read_siblings(self) -> None:
-        for header, files in self._siblings.items():
+    def _read_small_files(self) -> None:
+        for header, files in self._small_files.items():
             entries, members = zip(*files, strict=True)
             if together := read_together(header, members, self.layouts, self.network):
-                reading, tables = together
+                plan, tables = together
                 for entry, rows in zip(entries, tables, strict=True):
-                    entry.recognise(reading.match, reading.settings_used)
+                    entry.recognise(plan.match, plan.settings_used)
                     if len(rows):
-                        self.writer.add(reading, Piece(rows, entry.load_id, entry.file_id))
+                        self.writer.add(plan, Piece(rows, entry.load_id, entry.file_id))
             else:
                 for entry, member in files:
                     self._read_alone(entry, member)
-        self._siblings.clear()
-        self._sibling_bytes = 0
+        self._small_files.clear()
+        self._small_file_bytes = 0
         self._report()
 
     def _read_alone(self, entry: Entry, member: Member) -> None:
@@ -142,8 +142,8 @@ class Batch:
         entry.recognise(sheet.match)
         is_large = False
         try:
-            reading, batches = open_sheet(sheet, self.network)
-            entry.settings_used = reading.settings_used
+            plan, batches = open_sheet(sheet, self.network)
+            entry.settings_used = plan.settings_used
             pieces, head = _numbered(batches, entry), []
             for piece in pieces:
                 head.append(piece)
@@ -152,7 +152,7 @@ class Batch:
                     self.writer.end_batch()
                     break
             for piece in chain(head, pieces):
-                self.writer.add(reading, piece)
+                self.writer.add(plan, piece)
                 self._report()
         except FileRefused as refusal:
             entry.refuse(refusal)
@@ -162,7 +162,7 @@ class Batch:
             self.writer.tallies[entry.file_id].left_out[MALFORMED] = sheet.malformed_rows
 
     def finish(self) -> None:
-        self._read_siblings()
+        self._read_small_files()
         self.writer.flush()
         self.ledger.store(self.writer.tallies, self.writer.observations)
 

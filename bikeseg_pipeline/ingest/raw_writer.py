@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bikeseg_pipeline.ingest import values
-from bikeseg_pipeline.ingest.reader import Piece, Reading, type_pieces
+from bikeseg_pipeline.ingest.reader import ParsePlan, Piece, type_pieces
 from bikeseg_pipeline.ingest.tables import RAW_TABLES
 from bikeseg_pipeline.warehouse.query import sql_files
 from bikeseg_pipeline.warehouse.session import ROW_GROUP, Session
@@ -50,23 +50,23 @@ class RawWriter:
         self.tallies: dict[int, Tally] = defaultdict(Tally)
         self._session, self._timezone, self._threads = session, timezone, threads
         self._scratch = session.connection.cursor()
-        self._untyped: dict[Reading, list[Piece]] = defaultdict(list)
+        self._untyped: dict[ParsePlan, list[Piece]] = defaultdict(list)
         self._untyped_rows = 0
         self._typing: deque[Future[Typed]] = deque()
         self._unstored: dict[Table, pa.Table] = {}
         self._storing: Future[None] | None = None
         self._observations: list[tuple[int, pa.Table]] = []
 
-    def add(self, reading: Reading, piece: Piece) -> None:
-        self._untyped[reading].append(piece)
+    def add(self, plan: ParsePlan, piece: Piece) -> None:
+        self._untyped[plan].append(piece)
         self._untyped_rows += len(piece.rows)
         self.rows += len(piece.rows)
         if self._untyped_rows >= ROWS_TYPED_AT_ONCE:
             self.end_batch()
 
     def end_batch(self) -> None:
-        for reading, pieces in self._untyped.items():
-            self._typing.append(self._threads.submit(self._typed, reading, pieces))
+        for plan, pieces in self._untyped.items():
+            self._typing.append(self._threads.submit(self._typed, plan, pieces))
             while len(self._typing) > BATCHES_IN_FLIGHT or (self._typing and self._typing[0].done()):
                 self._take(self._typing.popleft().result())
         self._untyped, self._untyped_rows = defaultdict(list), 0
@@ -90,8 +90,8 @@ class RawWriter:
     def observations(self) -> pa.Table:
         return pa.concat_tables([rows for _, rows in self._observations] or [pa.table({})])
 
-    def _typed(self, reading: Reading, pieces: list[Piece]) -> Typed:
-        kind, rows = reading.match.layout.kind, type_pieces(pieces, reading, self._timezone)
+    def _typed(self, plan: ParsePlan, pieces: list[Piece]) -> Typed:
+        kind, rows = plan.match.layout.kind, type_pieces(pieces, plan, self._timezone)
         table = RAW_TABLES[kind].stored_in[0]
         counts = rows.group_by(["file_id", "fault"], use_threads=False).aggregate(
             [([], "count_all"), ("row_number", "min")]

@@ -21,7 +21,7 @@ from bikeseg_pipeline.settings.network import Network
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsePlan:
     """How a file's text is typed. Small files that are read alike are typed together."""
 
     match: Match
@@ -40,19 +40,19 @@ class Piece:
     rows_before: int = 0
 
 
-def open_sheet(sheet: Sheet, network: Network) -> tuple[Reading, Iterator[pa.Table]]:
+def open_sheet(sheet: Sheet, network: Network) -> tuple[ParsePlan, Iterator[pa.Table]]:
     match = sheet.match
     check_match(match)
     batches = _batches(sheet)
     head = list(islice(batches, 2))
     if not head:
-        return Reading(match, Conventions(), sheet.settings_used), iter(())
+        return ParsePlan(match, Conventions(), sheet.settings_used), iter(())
     dates = probed_dates(head[0], match)
     check_first_rows(head[0], dates, match)
     conventions, settings_used = settle_conventions(
         head[0], dates, lambda: iter(head) if len(head) == 1 else _batches(sheet), match, network
     )
-    return Reading(match, conventions, sheet.settings_used + settings_used), chain(head, batches)
+    return ParsePlan(match, conventions, sheet.settings_used + settings_used), chain(head, batches)
 
 
 def _batches(sheet: Sheet) -> Iterator[pa.Table]:
@@ -92,7 +92,7 @@ def _unpivoted(rows: pa.Table, match: Match) -> Iterator[pa.Table]:
         )
 
 
-def type_pieces(pieces: list[Piece], reading: Reading, timezone: str) -> pa.Table:
+def type_pieces(pieces: list[Piece], plan: ParsePlan, timezone: str) -> pa.Table:
     """The typed rows of files that are read alike, each with its file and its number in it."""
     lengths = np.array([len(piece.rows) for piece in pieces])
 
@@ -107,4 +107,4 @@ def type_pieces(pieces: list[Piece], reading: Reading, timezone: str) -> pa.Tabl
         "row_number": for_each_row(shifts) + np.arange(1, len(batch) + 1, dtype=np.int32),
     }.items():
         batch = batch.append_column(name, pa.array(column))
-    return typed_rows(Cells(batch, reading.match, timezone, reading.conventions))
+    return typed_rows(Cells(batch, plan.match, timezone, plan.conventions))

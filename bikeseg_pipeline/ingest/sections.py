@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest.delimited import CsvPlan, cells_of, plan_of, read_delimited
+from bikeseg_pipeline.ingest.delimited import Dialect, cells_of, dialect_of, read_delimited
 from bikeseg_pipeline.ingest.headers import loosely
 from bikeseg_pipeline.ingest.layouts import Layouts, Match, is_known_header
 from bikeseg_pipeline.ingest.sheet import BLOCK_BYTES, Sheet
@@ -21,27 +21,27 @@ TIME_COLUMNS = ("time", "started_at")
 
 def read_sections(member: Member, encoding: str, layouts: Layouts) -> list[Sheet | FileRefused]:
     """A CSV file's tables. The search costs half as much as parsing, so a large file is only checked."""
-    plan = plan_of(member, encoding, layouts)
+    dialect = dialect_of(member, encoding, layouts)
     starts: list[int] = []
-    if member.size <= (BLOCK_BYTES if plan.match.layout.kind == "weather" else SMALL_BYTES):
+    if member.size <= (BLOCK_BYTES if dialect.match.layout.kind == "weather" else SMALL_BYTES):
         content = member.read()
         content = content if encoding == "utf-8" else content.decode(encoding, "replace").encode()
         member, encoding = replace(member, content=content, size=len(content)), "utf-8"
-        if _has_words_only_line(content, plan):
+        if _has_words_only_line(content, dialect):
             lines = content.splitlines(keepends=True)
-            starts = list(_header_lines(lines, plan, layouts))
+            starts = list(_header_lines(lines, dialect, layouts))
     if not starts:
-        return [read_delimited(member, encoding, plan)]
+        return [read_delimited(member, encoding, dialect)]
     if len(starts) >= MAX_SECTIONS:
         raise FileRefused(f"it holds more than the limit of {MAX_SECTIONS} tables")
     # What stands above the first header, such as the offset of the times, holds for every section.
-    top = plan.lines_to_skip - 1
+    top = dialect.lines_to_skip - 1
     sheets: list[Sheet | FileRefused] = []
     for number, (first, end) in enumerate(pairwise([top, *starts, len(lines)]), start=1):
         content = b"".join(lines[:top] + lines[first:end])
         section = replace(member, content=content, size=len(content))
         try:
-            sheet = read_delimited(section, encoding, plan_of(section, encoding, layouts))
+            sheet = read_delimited(section, encoding, dialect_of(section, encoding, layouts))
             sheet.name = f"section {number}" if number > 1 else ""
             sheets.append(sheet)
         except FileRefused as refusal:
@@ -55,21 +55,22 @@ def _words_only(separator: str) -> str:
     return rf"{cell}([{separator}]{cell})+"
 
 
-def _has_words_only_line(content: bytes, plan: CsvPlan) -> bool:
-    pattern = rf"[\r\n]{_words_only(plan.separator)}[\r\n]"
+def _has_words_only_line(content: bytes, dialect: Dialect) -> bool:
+    pattern = rf"[\r\n]{_words_only(dialect.separator)}[\r\n]"
     return pc.match_substring_regex(pa.array([content]), pattern)[0].as_py()
 
 
-def _header_lines(lines: list[bytes], plan: CsvPlan, layouts: Layouts) -> Iterator[int]:
+def _header_lines(lines: list[bytes], dialect: Dialect, layouts: Layouts) -> Iterator[int]:
     """Lines of words above data, which are set off by an empty line or have headers that we know."""
-    is_words = pc.match_substring_regex(pa.array(lines), rf"^{_words_only(plan.separator)}\s*$")
+    is_words = pc.match_substring_regex(pa.array(lines), rf"^{_words_only(dialect.separator)}\s*$")
     is_words = is_words.to_numpy(zero_copy_only=False)
-    current = plan.header
+    current = dialect.header
     for index in np.flatnonzero(is_words[:-1] & ~is_words[1:]).tolist():
-        if index < plan.lines_to_skip:
+        if index < dialect.lines_to_skip:
             continue
         above, row, below = (
-            cells_of(line.decode(errors="replace"), plan.separator) for line in lines[index - 1 : index + 2]
+            cells_of(line.decode(errors="replace"), dialect.separator)
+            for line in lines[index - 1 : index + 2]
         )
         is_set_off = not any(above) and all(row) and any(below) and len(row) != len(current)
         if row != current and (is_set_off or sum(map(is_known_header, row)) > 1 or layouts.recognise(row)):

@@ -31,8 +31,8 @@ def read_path(path, network, folder):
         for sheet in read_sheets(member, Layouts("city", network.layouts), network):
             if isinstance(sheet, FileRefused):
                 raise sheet
-            reading, batches = open_sheet(sheet, network)
-            rows = type_pieces([Piece(batch) for batch in batches], reading, network.timezone)
+            plan, batches = open_sheet(sheet, network)
+            rows = type_pieces([Piece(batch) for batch in batches], plan, network.timezone)
             names = {
                 name: text(rows[name]).to_pandas() for name in rows.column_names if name.endswith("name")
             }
@@ -40,7 +40,7 @@ def read_path(path, network, folder):
             frames.append(rows.assign(layout=sheet.match.name, kind=sheet.match.layout.kind))
             malformed += sheet.malformed_rows
     rows = pd.concat(frames).drop(columns=["load_id", "file_id", "row_number"]).reset_index(drop=True)
-    rows.attrs = {"malformed": malformed, "settings_used": reading.settings_used}
+    rows.attrs = {"malformed": malformed, "settings_used": plan.settings_used}
     return rows
 
 

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from bikeseg_pipeline.errors import BikesegError
-from bikeseg_pipeline.ingest import delimited, loader, raw_writer, siblings
+from bikeseg_pipeline.ingest import delimited, loader, raw_writer, small_files
 from bikeseg_pipeline.ingest.files import changed_files
 from bikeseg_pipeline.ingest.removal import remove_file
 from bikeseg_pipeline_tests.files import contents, random_readings, random_trips, status_file, trip_file
@@ -284,7 +284,7 @@ ODD_ONES = {
 def test_small_files_read_together_give_what_they_give_alone(new_city, monkeypatch, odd):
     found = []
     for fewest in (2, 1000):
-        monkeypatch.setattr(siblings, "FEWEST", fewest)
+        monkeypatch.setattr(small_files, "FEWEST", fewest)
         city = new_city(f"city{fewest}")
         for n in range(6):
             text = status_file(*(f"é{row},{DAY} 08:0{n},{n}" for row in range(n + 1)))

@@ -194,8 +194,8 @@ def _read(body: bytes, network: Network, layouts: Layouts) -> list[pa.Table]:
         path.write_bytes(body)
         tables, sheets = [], list(_weather_sheets(path, layouts, network))
         for sheet in sheets:
-            reading, batches = open_sheet(sheet, network)
-            tables += [type_pieces([Piece(batch)], reading, network.timezone) for batch in batches]
+            plan, batches = open_sheet(sheet, network)
+            tables += [type_pieces([Piece(batch)], plan, network.timezone) for batch in batches]
         if sheets and all(rows["time"].null_count < len(rows) for rows in tables):
             return [rows.filter(pc.is_null(rows["fault"])) for rows in tables]
     # The reader's own reason quotes the reply, and a reply may echo the address.

@@ -1,4 +1,4 @@
-"""Thousands of small CSV files with one header, parsed as if they were one.
+"""Small-file batching: thousands of CSV files with one header are parsed as if they were one.
 
 This only saves time. Where the files are anything but plain, it gives up, and each is read by itself.
 """
@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest.conventions import dated_headers, is_settled_by_file
-from bikeseg_pipeline.ingest.delimited import plan_of, read_delimited
+from bikeseg_pipeline.ingest.delimited import dialect_of, read_delimited
 from bikeseg_pipeline.ingest.encoding import telling_sample, unicode_encoding
 from bikeseg_pipeline.ingest.layouts import Layouts
-from bikeseg_pipeline.ingest.reader import Reading, open_sheet
+from bikeseg_pipeline.ingest.reader import ParsePlan, open_sheet
 from bikeseg_pipeline.ingest.unpack import Member
 from bikeseg_pipeline.settings.network import Network
 
@@ -22,7 +22,7 @@ FEWEST = 8
 
 
 def shared_header(member: Member) -> bytes | None:
-    """The first line of a small, whole text file, by which its siblings are found."""
+    """The first line of a small, whole text file, by which it is batched with others."""
     content = member.content or b""
     header = content[: content.find(b"\n", 0, 4096) + 1]
     is_plain = header[:1].isalpha() or header.startswith((b'"', b"\xef\xbb\xbf"))
@@ -31,7 +31,7 @@ def shared_header(member: Member) -> bytes | None:
 
 def read_together(
     header: bytes, members: Sequence[Member], layouts: Layouts, network: Network
-) -> tuple[Reading, list[pa.Table]] | None:
+) -> tuple[ParsePlan, list[pa.Table]] | None:
     """Each file's rows, if every line of every file is one row."""
     if len(members) < FEWEST:
         return None
@@ -44,10 +44,10 @@ def read_together(
     if has_lone_returns or not len(line_ends) or unicode_encoding(telling_sample(members[0])) != "utf-8":
         return None
     try:
-        sheet = read_delimited(joined, "utf-8", plan_of(joined, "utf-8", layouts))
+        sheet = read_delimited(joined, "utf-8", dialect_of(joined, "utf-8", layouts))
         if is_settled_by_file(sheet.match):
             return None
-        reading, batches = open_sheet(sheet, network)
+        plan, batches = open_sheet(sheet, network)
         rows, *ragged = batches
     except (FileRefused, ValueError):
         return None
@@ -58,4 +58,4 @@ def read_together(
     if not all(year.isdigit() for column in years for year in pc.unique(column).to_pylist()):
         return None
     ends = np.searchsorted(line_ends, np.cumsum([len(body) for body in bodies])).tolist()
-    return reading, [rows.slice(first, end - first) for first, end in zip([0, *ends], ends, strict=False)]
+    return plan, [rows.slice(first, end - first) for first, end in zip([0, *ends], ends, strict=False)]
