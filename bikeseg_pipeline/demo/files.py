@@ -14,7 +14,6 @@ from bikeseg_pipeline.demo.simulation import daily_rides, hourly_weather
 FALSE_START_CHANCE = 0.005
 LOST_END_CHANCE = 0.005
 UNLISTED_CHANCE = 0.001
-SPEED_KM_H = 14
 
 
 def write_city(city: City, folder: Path, poll_minutes: int | None = 15) -> None:
@@ -64,9 +63,8 @@ def _write_trips(city: City, folder: Path) -> None:
         is_false_start = random.random(count) < FALSE_START_CHANCE
         is_end_lost = ~is_false_start & (random.random(count) < LOST_END_CHANCE)
         destination = np.where(is_false_start, rides.origin, rides.destination)
-        distance_km = np.where(is_false_start, 0, 1.3 * rides.distance_km)
-        minutes = np.where(is_false_start, 0.4, 2 + random.gamma(2, 1.2, count))
-        minutes += 60 * distance_km / SPEED_KM_H
+        distance_km = np.where(is_false_start, 0, rides.distance_km)
+        minutes = np.where(is_false_start, 0.4, rides.minutes)
         bike = random.integers(len(bikes), size=count)
         write_csv(
             folder / f"gira-trips-{city.days[day]}.csv",

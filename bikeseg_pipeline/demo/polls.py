@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from bikeseg_pipeline.demo.city import City
 from bikeseg_pipeline.demo.csv_text import joined, text, write_csv
-from bikeseg_pipeline.demo.simulation import docked_bikes
+from bikeseg_pipeline.demo.simulation import docked_bikes, simulate
 
 RETIRED_TWINS = 2
 RETIRED_AT = np.datetime64("2022-04-07T11:56:26")
@@ -29,10 +29,10 @@ def write_polls(city: City, folder: Path, poll_minutes: int) -> None:
     full_names = joined(text(city.station_ids[listed]), text(city.names[listed]), by=" - ")
     short_names = pc.replace_substring(full_names, "Avenida", "Av.")
 
-    for day, date in enumerate(city.days):
+    for day, (date, played) in enumerate(zip(city.days, simulate(city), strict=True)):
         polled_at, local_hours = _poll_times(city, day, poll_minutes)
         random = city.random("readings", day)
-        bikes = docked_bikes(city, day, local_hours)[:, listed]
+        bikes = docked_bikes(city, played, 3600 * local_hours)[:, listed]
         is_in_repair = (random.random(len(listed)) < REPAIR_CHANCE) & (abs(local_hours - 11) < 2)[:, None]
         is_in_repair[:, stations:] = True
         bikes[is_in_repair] = 0

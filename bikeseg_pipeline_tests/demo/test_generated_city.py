@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from bikeseg_pipeline.demo import generate_city, write_city, write_fare_taps
+from bikeseg_pipeline.demo.docks import VanCalls, WantedRides, nearest_stations, play
+from bikeseg_pipeline.demo.simulation import docked_bikes, simulate
 
 
 def contents(folder):
@@ -81,3 +83,26 @@ def test_polls_follow_the_clock_change(tmp_path):
 
 def test_a_large_city_has_distinct_names():
     assert len(np.unique(generate_city(stations=2000, riders=10).names)) == 2000
+
+
+def test_polls_trips_and_vans_account_for_every_bike(city):
+    days = list(simulate(city))
+    bikes = days[0].midnight_bikes.copy()
+    for day in days:
+        np.subtract.at(bikes, day.rides.origin, 1)
+        np.add.at(bikes, day.rides.destination, 1)
+        np.add.at(bikes, day.vans.station, day.outcome.van_bikes)
+    assert (docked_bikes(city, days[-1], np.array([2 * 86_400]))[0] == bikes + city.stuck_bikes).all()
+    assert 0.01 < np.mean([day.outcome.is_lost_pickup.mean() for day in days]) < 0.1
+
+
+def test_a_rider_gives_up_at_an_empty_station_and_rides_on_from_a_full_one():
+    # Station 0 has one bike, 1 is full, and 2 is next door to 1. The last ride is the second's way back.
+    rides = WantedRides(*np.array([[0, 1, 30], [10, 11, 40], [0, 0, 1], [1, 1, 0], [-1, -1, 1]]))
+    vans = VanCalls(*np.array([[50, 50], [0, 2], [6, 3]]))
+    nearest = nearest_stations(np.array([[0, 0], [9, 0], [10, 0]]))
+    outcome = play(rides, vans, np.array([1, 2, 0]), np.array([8, 2, 8]), nearest)
+    assert outcome.is_lost_pickup.tolist() == [False, True, False]
+    assert outcome.is_lost_return.tolist() == [True, False, False]
+    assert outcome.ended_at.tolist() == [2, -1, -1]
+    assert outcome.van_bikes.tolist() == [6, 0]
