@@ -85,7 +85,7 @@ class Cells:
         """A cell that holds only a time of day takes its date from the date's column."""
         cells, day_first = self.raw(column), self.conventions.day_first
         is_undated_end = column == "ended_at" and "end_date" not in self.match.sources
-        date_column = "start_date" if is_undated_end else DATE_COLUMNS[column]
+        date_column = "start_date" if is_undated_end else DATE_COLUMNS.get(column, "")
         has_dates = self.match.headers_of(date_column) not in ([], self.match.headers_of(column))
         if not has_dates or not pc.any(is_clock := are_clocks(cells)).as_py():
             return parse_times(cells, day_first)

@@ -19,7 +19,7 @@ from bikeseg_pipeline.ingest.unpack import Member
 MAX_NESTING = 4
 RECORDS_UNDER = (
     *("data", "stations", "values", "features", "results", "records", "trips", "network", "items"),
-    *("fields", "stationBeanList", "retVal", "rentBikeStatus", "row"),
+    *("fields", "stationBeanList", "retVal", "rentBikeStatus", "row", "vehicle_types"),
 )
 COLUMNS_UNDER = ("hourly", "minutely_15", "daily")
 CONTAINERS = dict.fromkeys((*RECORDS_UNDER, *COLUMNS_UNDER))
@@ -46,7 +46,7 @@ def read_documents(member: Member, encoding: str, layouts: Layouts) -> Sheet:
         raise FileRefused("it holds no records")
     header = _header(first)
     is_about_stations = "station_id" in header and not {"bike_id", "vehicle_id"} & {*header}
-    if "feed.ttl" in header and not is_about_stations:
+    if "feed.ttl" in header and not is_about_stations and "form_factor" not in header:
         raise NotATable("it is a GBFS feed of something other than stations")
     if not layouts.recognise(header) and _are_wrappers(first):
         records_of = _largest_table
@@ -142,7 +142,11 @@ def _column(records: list[Record], name: str) -> pa.Array:
     values: list[Any] = records
     for key in [name] if any(name in record for record in records) else name.split("."):
         values = [value.get(key) if isinstance(value, dict) else None for value in values]
+    if name == "vehicle_types_available":  # Every GBFS reading has this list, and repr is four times as fast.
+        return pa.array(map(repr, values), pa.string())
     try:
+        if isinstance(values[0], bool):
+            return pa.array(values, pa.bool_()).cast(pa.string())
         return pa.array(values, pa.string())
     except (pa.ArrowException, UnicodeError):
         return pa.array([_as_text(value) for value in values], pa.string())

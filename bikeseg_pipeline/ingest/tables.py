@@ -19,6 +19,7 @@ POSITION = [
     Column("lon", "DOUBLE", "Longitude in degrees.", "BETWEEN -180 AND 180"),
 ]
 CAPACITY = Column("capacity", "DOUBLE", "The number of docks.", ">= 0")
+IS_LISTED_DOCKLESS = Column("is_dockless", "BOOLEAN", "Whether it is a virtual or a valet station.")
 ZONE = Column("zone", "VARCHAR", "The zip code or zone.")
 READING = [
     Column("time", "TIMESTAMPTZ", "When the station was read."),
@@ -28,6 +29,16 @@ READING = [
     CAPACITY,
     Column("fill", "DOUBLE", "Bikes over capacity.", "BETWEEN 0 AND 1"),
     Column("is_in_service", "BOOLEAN", "False in repair, in stock, closed, not installed or not renting."),
+]
+DETAILS = [
+    Column("ebikes", "DOUBLE", "Electric ones among the bikes available.", ">= 0"),
+    Column("disabled_bikes", "DOUBLE", "Vehicles that stand there but cannot be rented.", ">= 0"),
+    Column("disabled_docks", "DOUBLE", "Docks that cannot be used.", ">= 0"),
+]
+VEHICLE_TYPE = [
+    Column("vehicle_type_id", "VARCHAR", "The type's id in the feed."),
+    Column("form_factor", "VARCHAR", "Only `bicycle` and `cargo_bicycle` count as bikes."),
+    Column("propulsion_type", "VARCHAR", "Such as `human` or `electric_assist`."),
 ]
 TRIP = [
     Column("trip_id", "VARCHAR", "The operator's id of the trip.", is_unique_text=True),
@@ -68,7 +79,7 @@ SOURCE_FILES = Table(
         Column("member", "VARCHAR", "Its name within the archive or workbook; empty otherwise."),
         Column("state", "VARCHAR", "`loaded`, `refused`, or `passed over` if it is no data file."),
         Column("reason", "VARCHAR", "Why it was refused or passed over."),
-        Column("kind", "VARCHAR", "`status`, `trips`, `stations`, `products` or `weather`."),
+        Column("kind", "VARCHAR", "`status`, `trips`, `stations`, `products`, `vehicle_types` or `weather`."),
         Column("layout", "VARCHAR", "The layout that it was read by."),
         Column("credit", "VARCHAR", "Who publishes data of that layout, where it is known."),
         Column("rows_read", "BIGINT", "Its rows, without the header and empty rows.", ">= 0"),
@@ -87,6 +98,14 @@ RAW_STATUS = Table(
         Column("source_id", "VARCHAR", "The operator's inner id, where two may name one station."),
         *READING,
         REPLACED_BY,
+        *DETAILS,
+        Column("is_returning", "BOOLEAN", "Whether it takes returns."),
+        Column("is_connected", "BOOLEAN", "Whether the operator is in touch with it."),
+        Column("is_unlimited", "BOOLEAN", "Whether a GBFS feed gives it no count of free docks."),
+        Column(
+            "last_reported", "TIMESTAMPTZ", "When it last reported, if the file gives that beside `time`."
+        ),
+        Column("vehicle_counts", "VARCHAR", "What `bikes` counts, by vehicle type, as a JSON object."),
     ],
     is_daily=True,
 )
@@ -126,11 +145,18 @@ RAW_STATIONS = Table(
         ZONE,
         Column("day", "DATE", "The local day of the list, if it gives one."),
         REPLACED_BY,
+        IS_LISTED_DOCKLESS,
     ],
 )
 
 RAW_PRODUCTS = Table(
     "raw_products", "The rows of ticket product lists.", [FILE_ID, ROW_NUMBER, *PRODUCT, REPLACED_BY]
+)
+
+RAW_VEHICLE_TYPES = Table(
+    "raw_vehicle_types",
+    "The rows of GBFS `vehicle_types` files.",
+    [FILE_ID, ROW_NUMBER, *VEHICLE_TYPE, REPLACED_BY],
 )
 
 RAW_WEATHER = Table(
@@ -207,5 +233,6 @@ RAW_TABLES = {
     "trips": RAW_TRIPS,
     "stations": RAW_STATIONS,
     "products": RAW_PRODUCTS,
+    "vehicle_types": RAW_VEHICLE_TYPES,
     "weather": RAW_WEATHER,
 }

@@ -7,7 +7,7 @@ from pydantic import field_validator, model_validator
 
 from bikeseg_pipeline.settings.base import Options, known_encoding, known_timezone
 
-Kind = Literal["status", "trips", "stations", "products", "weather"]
+Kind = Literal["status", "trips", "stations", "products", "vehicle_types", "weather"]
 
 WEATHER_VARIABLES = (
     "precipitation_mm",
@@ -24,15 +24,35 @@ WEATHER_VARIABLES = (
 COLUMNS: dict[Kind, tuple[str, ...]] = {
     "status": (
         *("station_id", "time", "date", "bikes", "docks", "capacity", "fill", "name", "lat", "lon"),
-        *("state", "is_installed", "is_renting", "source_id"),
+        *(
+            "state",
+            "is_installed",
+            "is_renting",
+            "is_returning",
+            "is_connected",
+            "last_reported",
+            "source_id",
+        ),
+        *("ebikes", "disabled_bikes", "disabled_docks", "vehicle_counts"),
     ),
     "trips": (
         *("started_at", "start_date", "start_station_id", "start_name", "start_lat", "start_lon"),
         *("ended_at", "end_date", "end_station_id", "end_name", "end_lat", "end_lon"),
         *("duration_s", "duration_min", "trip_id", "rider_id", "ticket_id"),
     ),
-    "stations": ("station_id", "name", "lat", "lon", "capacity", "zone", "listed_at"),
+    "stations": (
+        "station_id",
+        "name",
+        "lat",
+        "lon",
+        "capacity",
+        "zone",
+        "listed_at",
+        "is_virtual",
+        "is_valet",
+    ),
     "products": ("ticket_id", "tariff", "service_brand", "user_type", "fare_zone"),
+    "vehicle_types": ("vehicle_type_id", "form_factor", "propulsion_type"),
     "weather": ("time", "date", "utc_offset_s", *WEATHER_VARIABLES),
 }
 
@@ -73,7 +93,7 @@ class Layout(Options):
     """One way in which operators lay out a file."""
 
     kind: Kind
-    """What a row is: `status`, `trips`, `stations`, `products` or `weather`."""
+    """What a row is: `status`, `trips`, `stations`, `products`, `vehicle_types` or `weather`."""
 
     columns: dict[str, Sources] = {}
     """Our column = the file's header, or a list of headers to try. Columns not given here are found by the

@@ -17,12 +17,13 @@ START = datetime(2024, 5, 6, 8, tzinfo=UTC)
 class Gbfs:
     def __init__(self, server, version="2.3"):
         self.url, self.version, self.now, self.bikes = server.url, version, START, {"a": 3}
-        server.answer = self
+        server.answer, self.more = self, {}
 
     def __call__(self, request):
         is_new, name = self.version >= "3", request.path.strip("/").removesuffix(".json")
         feeds = [
-            {"name": n, "url": f"{self.url}/{n}.json"} for n in ("station_information", "station_status")
+            {"name": n, "url": f"{self.url}/{n}.json"}
+            for n in ("station_information", "station_status", "vehicle_types")
         ]
         count, flag = (
             "num_vehicles_available" if is_new else "num_bikes_available",
@@ -34,9 +35,11 @@ class Gbfs:
             "station_information": {
                 "stations": [{"station_id": "a", "name": title, "lat": 59.9, "lon": 10.7, "capacity": 9}]
             },
+            "vehicle_types": {"vehicle_types": [{"vehicle_type_id": "7", "form_factor": "scooter"}]},
             "station_status": {
                 "stations": [
                     {"station_id": station, count: bikes, "is_renting": flag, "last_reported": 86400}
+                    | self.more
                     for station, bikes in self.bikes.items()
                 ]
             },
@@ -146,6 +149,17 @@ def test_the_station_list_is_fetched_daily_and_for_a_new_station(city, server):
     feed.bikes["a"] = 0
     assert names(poll_at(city, 15)) == ["station_status"]
     assert names(poll_at(city, 24 * 60 + 15)) == ["station_information"]
+
+
+@pytest.mark.parametrize("path", ["gbfs", "station_status"])
+def test_vehicle_types_are_saved_once_the_status_uses_them(city, server, path):
+    feed = Gbfs(server)
+    city.add(feed={"url": f"{server.url}/{path}.json"})
+    assert "vehicle_types" not in names(poll_at(city, 0))
+    feed.more = {"vehicle_types_available": [{"vehicle_type_id": "7", "count": 3}]}
+    assert names(poll_at(city, 5)) == ["station_status", "vehicle_types"]
+    assert names(poll_at(city, 10)) == []
+    assert [row[2] for row in readings(city)] == [3, 0]
 
 
 def test_an_undated_status_gets_the_polls_time_and_survives_a_missing_list(city, server):

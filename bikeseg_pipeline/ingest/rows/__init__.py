@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from bikeseg_pipeline.ingest.cells import Cells, Columns
 from bikeseg_pipeline.ingest.rows.common import NO_USABLE_TIME, Faults
-from bikeseg_pipeline.ingest.rows.lists import product_rows, station_rows
+from bikeseg_pipeline.ingest.rows.lists import product_rows, station_rows, vehicle_type_rows
 from bikeseg_pipeline.ingest.rows.status import status_rows
 from bikeseg_pipeline.ingest.rows.trips import trip_rows
 from bikeseg_pipeline.ingest.rows.weather import weather_rows
@@ -20,6 +20,7 @@ TYPED: dict[str, Callable[[Cells], tuple[Columns, Faults]]] = {
     "trips": trip_rows,
     "stations": station_rows,
     "products": product_rows,
+    "vehicle_types": vehicle_type_rows,
     "weather": weather_rows,
 }
 

@@ -1,17 +1,24 @@
 """Readings of how full a station is."""
 
+import json
+import re
+
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from bikeseg_pipeline.ingest import values
 from bikeseg_pipeline.ingest.cells import Cells, Columns
 from bikeseg_pipeline.ingest.rows.common import NO_USABLE_TIME, Faults, in_file_order, is_null
-from bikeseg_pipeline.ingest.times import NO_TIME
+from bikeseg_pipeline.ingest.times import NO_TIME, instants
 
 OUT_OF_SERVICE = (
     r"(?i)repa[ir]|stock|closed|ferm|cerrad|fechad|inactiv|maint|offline|planned|decommission|disabled"
     r"|unavailable|^(not|out)[ _-]|^(f|false|falso|faux|no?|non|0|0[.,]0)\.?$"
 )
+# In JSON, or as Python prints it.
+VEHICLE_TYPE = re.compile(r"""vehicle_type_id['"]:\s*['"]?([^'",}]+)""")
+VEHICLE_COUNT = re.compile(r"""count['"]:\s*['"]?(\d{1,6})\b""")
 
 
 def status_rows(cells: Cells) -> tuple[Columns, Faults]:
@@ -20,11 +27,8 @@ def status_rows(cells: Cells) -> tuple[Columns, Faults]:
     time = in_file_order(cells, *cells.time("time"), station_id)
     is_in_service = np.ones(len(time), bool)
     for column in cells.match.sources.keys() & {"state", "is_installed", "is_renting"}:
-        is_out = values.by_distinct(
-            cells.raw(column), lambda states: pc.match_substring_regex(values.text(states), OUT_OF_SERVICE)
-        )
-        is_in_service &= ~is_out.fill_null(False).to_numpy(zero_copy_only=False)
-    bikes, capacity, fill = cells.count("bikes"), cells.count("capacity"), cells.count("fill")
+        is_in_service &= _is_working(cells, column).fill_null(True).to_numpy(zero_copy_only=False)
+    bikes, docks, capacity, fill = map(cells.count, ("bikes", "docks", "capacity", "fill"))
     if cells.conventions.fill_is_percent:
         fill /= 100
     is_percentage = np.isnan(bikes) & (fill > 2)
@@ -33,10 +37,20 @@ def status_rows(cells: Cells) -> tuple[Columns, Faults]:
         "source_id": source_id,
         **cells.when(time),
         "bikes": bikes,
-        "docks": cells.count("docks"),
+        "docks": docks,
         "capacity": np.where(capacity > 0, capacity, np.nan),
         "fill": np.where(fill > 2, np.nan, np.minimum(fill, 1)),
         "is_in_service": is_in_service,
+        **{
+            column: _optional_count(cells, column)
+            for column in ("ebikes", "disabled_bikes", "disabled_docks")
+        },
+        "is_returning": _is_working(cells, "is_returning"),
+        "is_connected": _is_working(cells, "is_connected"),
+        # GBFS lets a station leave out its free docks only if it takes any number of bikes.
+        "is_unlimited": np.isnan(docks) & (cells.match.name == "GBFS station status"),
+        "last_reported": _last_reported(cells),
+        "vehicle_counts": values.by_distinct(cells.raw("vehicle_counts"), _counts_by_type),
         "name": cells.raw("name"),
         **cells.position(),
     }
@@ -46,3 +60,33 @@ def status_rows(cells: Cells) -> tuple[Columns, Faults]:
         "fill is not between 0 and 1": is_in_service & is_percentage,
         "no usable count of bikes": is_in_service & np.isnan(bikes) & np.isnan(fill),
     }
+
+
+def _is_working(cells: Cells, column: str) -> pa.Array:
+    """By a flag, or by a word for a state."""
+    return values.by_distinct(
+        cells.raw(column),
+        lambda states: pc.invert(pc.match_substring_regex(values.text(states), OUT_OF_SERVICE)),
+    )
+
+
+def _optional_count(cells: Cells, column: str) -> pa.Array | np.ndarray:
+    return cells.count(column) if column in cells.match.sources else pa.nulls(len(cells.batch), pa.float64())
+
+
+def _last_reported(cells: Cells) -> pa.Array:
+    """NULL where it is the reading's own time, and for a placeholder such as 86400."""
+    if cells.match.headers_of("last_reported") in ([], cells.match.headers_of("time")):
+        return instants(np.full(len(cells.batch), NO_TIME))
+    return instants(np.maximum(*cells.time("last_reported")))
+
+
+def _counts_by_type(lists: pa.Array) -> pa.Array:
+    """GBFS's `vehicle_types_available` as a JSON object, such as {"bike": 3, "scooter": 1}."""
+
+    def as_object(text: str) -> str | None:
+        entries = ((VEHICLE_TYPE.search(entry), VEHICLE_COUNT.search(entry)) for entry in text.split("}"))
+        counts = {kind[1]: int(count[1]) for kind, count in entries if kind and count}
+        return json.dumps(counts) if counts else None
+
+    return pa.array([as_object(text) for text in lists.to_pylist()], pa.string())

@@ -5,7 +5,7 @@ SELECT
     name,
     arg_max(lat, time) AS lat,
     arg_max(lon, time) AS lon,
-    arg_max(coalesce(capacity, nullif(bikes + docks, 0)), time) AS capacity,
+    arg_max(coalesce(capacity, bikes + nullif(docks, 0)), time) AS capacity,
     min(time) AS first_seen,
     max(time) AS last_seen
 FROM $rows

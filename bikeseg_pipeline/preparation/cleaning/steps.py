@@ -18,18 +18,29 @@ sql = sql_files(__package__)
 
 
 @step(
-    makes=[tables.PRODUCTS, tables.LISTED_CAPACITIES],
-    reads=[raw.RAW_PRODUCTS, raw.RAW_STATIONS],
-    follows={tables.PRODUCTS: [raw.RAW_PRODUCTS]},
+    makes=[tables.PRODUCTS, tables.VEHICLE_TYPES, tables.LISTED_CAPACITIES],
+    reads=[raw.RAW_PRODUCTS, raw.RAW_VEHICLE_TYPES, raw.RAW_STATIONS],
+    follows={tables.PRODUCTS: [raw.RAW_PRODUCTS], tables.VEHICLE_TYPES: [raw.RAW_VEHICLE_TYPES]},
 )
 def clean_lists(run: Run) -> Result:
-    """Each ticket product as its latest list gives it, and each station's listed capacity over time."""
-    return Result({tables.PRODUCTS: sql("products"), tables.LISTED_CAPACITIES: sql("listed_capacities")})
+    """Ticket products and vehicle types by their latest lists, and each station's capacity over time."""
+    return Result(
+        {
+            tables.PRODUCTS: sql("products"),
+            tables.VEHICLE_TYPES: sql("vehicle_types"),
+            tables.LISTED_CAPACITIES: sql("listed_capacities"),
+        }
+    )
 
 
 @step(
     makes=[tables.STATUS, tables.LEFT_OUT_READINGS, tables.STATUS_COUNTS],
-    reads=[raw.RAW_STATUS, ALIASES_IN_USE, Input(tables.LISTED_CAPACITIES, by_day=sql("capacities_by_day"))],
+    reads=[
+        raw.RAW_STATUS,
+        tables.VEHICLE_TYPES,
+        ALIASES_IN_USE,
+        Input(tables.LISTED_CAPACITIES, by_day=sql("capacities_by_day")),
+    ],
     settings=["hold_minutes"],
     partitioned_by="day",
     partitions_at_once=days_at_once,
@@ -37,7 +48,8 @@ def clean_lists(run: Run) -> Result:
 def clean_status(run: Run, days: list[date]) -> Result:
     """Keep one reading for each station and time. Retired twins, depots and repeats are left out."""
     on_days = days_table(days)
-    readings = with_stations(sql("raw_readings", days=on_days), "station_id")
+    as_read = sql("raw_readings", days=on_days)
+    readings = with_stations(as_read, "station_id")
     left_out = sql(
         "left_out_readings",
         readings=readings,
@@ -48,7 +60,13 @@ def clean_status(run: Run, days: list[date]) -> Result:
         {
             tables.LEFT_OUT_READINGS: left_out,
             tables.STATUS: sql(
-                "status", readings=readings, capacities=sql("capacities_by_day"), days=on_days
+                "status",
+                readings=readings,
+                capacities=sql("capacities_by_day"),
+                days=on_days,
+                days_without_docks=sql("days_without_docks", readings=as_read),
+                silences=sql("silences", readings=as_read),
+                vehicles=sql("bikes_among_vehicles", readings=as_read),
             ),
             tables.STATUS_COUNTS: sql("status_counts", days=on_days),
         }

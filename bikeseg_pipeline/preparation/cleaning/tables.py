@@ -1,6 +1,17 @@
 """Readings and trips after cleaning: each once, under its station's id."""
 
-from bikeseg_pipeline.ingest.tables import CAPACITY, FAULT_COUNT, FILE_ID, PRODUCT, READING, ROW_NUMBER, TRIP
+from bikeseg_pipeline.ingest.tables import (
+    CAPACITY,
+    DETAILS,
+    FAULT_COUNT,
+    FILE_ID,
+    IS_LISTED_DOCKLESS,
+    PRODUCT,
+    READING,
+    ROW_NUMBER,
+    TRIP,
+    VEHICLE_TYPE,
+)
 from bikeseg_pipeline.preparation.stations.lookup import with_stations
 from bikeseg_pipeline.warehouse.query import Query, sql_files
 from bikeseg_pipeline.warehouse.table import DAY, STATION_ID, Column, Table
@@ -16,6 +27,7 @@ LISTED_CAPACITIES = Table(
         Column("station_id", "VARCHAR", "The station's id in the files."),
         Column("since", "DATE", "The first day that it holds. A station's first one holds for all the past."),
         CAPACITY,
+        IS_LISTED_DOCKLESS,
     ],
     key=("station_id", "since"),
     is_internal=True,
@@ -23,10 +35,31 @@ LISTED_CAPACITIES = Table(
 
 PRODUCTS = Table("products", "Ticket products, as the latest list gives them.", PRODUCT, key=("ticket_id",))
 
+VEHICLE_TYPES = Table(
+    "vehicle_types",
+    "A feed's vehicle types, as the latest list gives them.",
+    VEHICLE_TYPE,
+    key=("vehicle_type_id",),
+)
+
 STATUS = Table(
     "status",
     "One reading for each station and time.",
-    [STATION_ID, *READING, FILE_ID],
+    [
+        STATION_ID,
+        *READING[:-1],
+        Column(
+            "is_in_service", "BOOLEAN", "False as in `raw_status`, and while it is disconnected or silent."
+        ),
+        FILE_ID,
+        *DETAILS,
+        Column(
+            "is_dockless",
+            "BOOLEAN",
+            "Whether it takes any number of bikes, as virtual and valet stations do.",
+        ),
+        Column("is_full", "BOOLEAN", "Whether it has no free dock, or takes no returns."),
+    ],
     key=("station_id", "time"),
     is_daily=True,
 )

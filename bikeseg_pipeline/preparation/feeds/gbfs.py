@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import Any
 from urllib.parse import parse_qsl, urljoin, urlsplit
 
@@ -10,6 +11,12 @@ from bikeseg_pipeline.preparation.services.client import ServiceError, decoded, 
 from bikeseg_pipeline.settings.services import FeedOptions
 
 YEAR_2000 = 946_684_800
+RECORDS = {
+    "station_status": ("stations", "station_id"),
+    "station_information": ("stations", "station_id"),
+    "vehicle_types": ("vehicle_types", "vehicle_type_id"),
+}
+"""The feeds that are polled, each with the name of its records and of their id."""
 
 
 @dataclass(frozen=True)
@@ -18,14 +25,17 @@ class Reply:
 
     @property
     def stations(self) -> list[dict[str, Any]]:
-        match self.document["data"]:
-            case {"stations": list(stations)}:
-                return [entry for entry in stations if isinstance(entry, dict) and "station_id" in entry]
-        return []
+        return _entries(self.document["data"], "stations", "station_id")
 
-    @property
-    def station_ids(self) -> set[str]:
-        return {str(station["station_id"]) for station in self.stations}
+    def ids_by_list(self) -> dict[str, set[str]]:
+        """Of a status: the ids that it uses, by the feed that describes them."""
+        counts = (
+            _entries(station, "vehicle_types_available", "vehicle_type_id") for station in self.stations
+        )
+        return {
+            "station_information": {str(station["station_id"]) for station in self.stations},
+            "vehicle_types": {str(count["vehicle_type_id"]) for count in chain.from_iterable(counts)},
+        }
 
     @property
     def updated_at(self) -> float | None:
@@ -53,31 +63,35 @@ class Reply:
         return found
 
 
-def fetch_status(options: FeedOptions) -> tuple[Reply, str | None]:
-    """The status, and the address of the station list."""
+def fetch_status(options: FeedOptions) -> tuple[Reply, dict[str, str]]:
+    """The status, and the addresses of the feeds by name."""
     url = options.url or ""
     first = _fetch(url, options)
     if first.stations:
         before, name, after = url.rpartition("station_status")
-        status, list_url = first, f"{before}station_information{after}" if name else None
+        status, feeds = first, {other: f"{before}{other}{after}" for other in RECORDS if name}
     else:
         feeds = {name: urljoin(url, address) for name, address in first.feeds().items()}
         if not feeds:  # Such as a manifest, which lists several networks.
             raise ServiceError("it has neither feeds nor stations; give the address of gbfs.json")
         if "station_status" not in feeds:
             raise ServiceError("it lists no station_status; is the network dockless?")
-        status = fetch_stations(feeds["station_status"], options)
-        list_url = feeds.get("station_information")
+        status = fetch_records("station_status", feeds, options)
     if not any({"num_bikes_available", "num_vehicles_available"} & s.keys() for s in status.stations):
         raise ServiceError("its stations have no count of bikes; give the address of gbfs.json")
-    return status, list_url
+    return status, feeds
 
 
-def fetch_stations(url: str, options: FeedOptions) -> Reply:
-    reply = _fetch(url, options)
-    if not reply.stations:
-        raise ServiceError("its reply has no stations")
+def fetch_records(name: str, feeds: dict[str, str], options: FeedOptions) -> Reply:
+    reply, (records, id_field) = _fetch(feeds[name], options), RECORDS[name]
+    if not _entries(reply.document["data"], records, id_field):
+        raise ServiceError(f"its reply has no {records}")
     return reply
+
+
+def _entries(parent: dict[str, Any], name: str, id_field: str) -> list[dict[str, Any]]:
+    entries = parent[name] if isinstance(parent.get(name), list) else []
+    return [entry for entry in entries if isinstance(entry, dict) and id_field in entry]
 
 
 def _fetch(url: str, options: FeedOptions) -> Reply:

@@ -30,8 +30,8 @@ class Memory(BaseModel):
 
     status_digest: str = ""
     updated_at: float | None = None
-    listed_at: float = 0
-    station_ids: set[str] = set()
+    lists: dict[str, tuple[float, set[str]]] = {}
+    """When each list was last saved, and the ids that the status had used by then."""
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Poll:
 
     def _poll_gbfs(self) -> None:
         memory, now = self._recall(), self.now.timestamp()
-        status, list_url = gbfs.fetch_status(self.network.feed)
+        status, feeds = gbfs.fetch_status(self.network.feed)
         updated_at, digest = status.updated_at, digest_of(status.document)
         is_changed = digest != memory.status_digest
         is_undated = updated_at is None or updated_at > now + CLOCK_ERROR_SECONDS
@@ -64,14 +64,15 @@ class Poll:
         elif (age := now - (updated_at or now)) > FROZEN_SECONDS:
             self.warnings.append(f"The feed was last updated {age / 3600:.0f} hours ago.")
         memory.status_digest, memory.updated_at = digest, updated_at
-        is_list_old = not 0 <= now - memory.listed_at < LIST_AGAIN_SECONDS
-        if list_url and (is_list_old or status.station_ids - memory.station_ids):
-            try:
-                self._save("station_information", gbfs.fetch_stations(list_url, self.network.feed).document)
-                # The ids of the status count too: some stations never get onto the list.
-                memory.listed_at, memory.station_ids = now, memory.station_ids | status.station_ids
-            except ServiceError as error:
-                self.warnings.append(f"The readings are kept, but station_information is not: {error}.")
+        for name, ids in status.ids_by_list().items():
+            # The ids are the status's, not the list's: some stations never get onto the list.
+            saved_at, known = memory.lists.get(name, (0, set()))
+            if ids and name in feeds and (ids - known or not 0 <= now - saved_at < LIST_AGAIN_SECONDS):
+                try:
+                    self._save(name, gbfs.fetch_records(name, feeds, self.network.feed).document)
+                    memory.lists[name] = now, known | ids
+                except ServiceError as error:
+                    self.warnings.append(f"The readings are kept, but {name} is not: {error}.")
         _write_whole(self._memory_file, memory.model_dump_json().encode())
 
     @property

@@ -22,7 +22,7 @@ def read_signal(session: Session, wanted: str) -> NamedSignal:
             signal = _read(session, kind, station_ids, days_with[kind])
             if not np.isnan(signal.values).all():
                 return NamedSignal(signal, station_ids, days_with[kind].day.to_numpy())
-    needs = {"fill": "readings with a capacity", "flow": "trips from station to station"}
+    needs = {"fill": "readings", "flow": "trips from station to station"}
     raise NotEnoughData(f"the period has no {needs.get(wanted) or ', and no '.join(needs.values())}")
 
 
@@ -32,7 +32,10 @@ def _read(session: Session, kind: str, station_ids: np.ndarray, days: pd.DataFra
         "stations": pd.DataFrame({"station_id": station_ids, "first_cell": np.arange(shape[0]) * shape[1]}),
         "days": pd.DataFrame({"day": days.day.dt.date, "day_offset": range(len(days))}),
     }
-    values = _as_array(session, sql("signal_slots", **axes, is_fill=kind == "fill"), (*shape, SLOTS_PER_DAY))
+    slots = sql(
+        "signal_slots", **axes, scales=sql("signal_scales", days=axes["days"]), is_fill=kind == "fill"
+    )
+    values = _as_array(session, slots, (*shape, SLOTS_PER_DAY))
     is_working_day = days.is_working_day.to_numpy(dtype=bool)
     if kind == "fill":
         return Signal(values, is_working_day)

@@ -2,7 +2,7 @@
 
 from bikeseg_pipeline.preparation.series.inputs import ANALYSED_SERIES, DAY_WEATHER
 from bikeseg_pipeline.results.rebalancing import tables
-from bikeseg_pipeline.results.segments.tables import SEGMENT_DAYS, SEGMENTATION, STATION_SEGMENTS
+from bikeseg_pipeline.results.segments.tables import SEGMENT_DAYS, STATION_SEGMENTS
 from bikeseg_pipeline.warehouse.query import Query, query, sql_files
 from bikeseg_pipeline.warehouse.step import Result, Run, step
 from bikeseg_pipeline.warehouse.table import Table
@@ -10,23 +10,32 @@ from bikeseg_pipeline.warehouse.table import Table
 sql = sql_files(__package__)
 
 
-@step(
-    makes=[
-        tables.STATION_HOURS,
-        tables.SEGMENT_HOURS,
-        tables.STATION_REBALANCING,
-        tables.SEGMENT_REBALANCING,
-        tables.SEGMENT_EFFECTS,
-    ],
-    reads=[*ANALYSED_SERIES, STATION_SEGMENTS, SEGMENTATION, SEGMENT_DAYS],
-)
-def measure_rebalancing_needs(run: Run) -> Result:
-    """Sums up empty and full hours, the peaks, and the effects of rain and holidays."""
+@step(makes=[tables.STATION_HOURS, tables.STATION_REBALANCING], reads=ANALYSED_SERIES)
+def measure_outages(run: Run) -> Result:
+    """Sums up each station's empty and full hours, and its peaks."""
     return Result(
         {
             tables.STATION_HOURS: sql("station_hours"),
-            tables.SEGMENT_HOURS: sql("segment_hours"),
             tables.STATION_REBALANCING: _daily(tables.STATION_HOURS, sql("station_peaks")),
+        }
+    )
+
+
+@step(
+    makes=[tables.SEGMENT_HOURS, tables.SEGMENT_REBALANCING, tables.SEGMENT_EFFECTS],
+    reads=[
+        *ANALYSED_SERIES,
+        tables.STATION_HOURS,
+        tables.STATION_REBALANCING,
+        STATION_SEGMENTS,
+        SEGMENT_DAYS,
+    ],
+)
+def measure_rebalancing_needs(run: Run) -> Result:
+    """Sums up each segment's outages and peaks, and the effects of rain and holidays."""
+    return Result(
+        {
+            tables.SEGMENT_HOURS: sql("segment_hours"),
             tables.SEGMENT_REBALANCING: _daily(tables.SEGMENT_HOURS, sql("segment_peaks")),
             tables.SEGMENT_EFFECTS: sql("effects", day_weather=DAY_WEATHER),
         }

@@ -1,14 +1,19 @@
--- Each change in the capacity that the lists give a station. An undated list holds for all time.
+-- Each change in the capacity that the lists give a station, or in whether it has docks. An undated list holds for all time.
 WITH listed AS (
-    SELECT station_id, day, arg_max(capacity, (file_id, row_number)) AS capacity
+    SELECT
+        station_id,
+        day,
+        arg_max(capacity, (file_id, row_number)) AS capacity,
+        coalesce(arg_max(is_dockless, (file_id, row_number)), false) AS is_dockless
     FROM raw_stations
-    WHERE capacity IS NOT NULL AND replaced_by IS NULL
+    WHERE (capacity NOT NULL OR station_id IN (SELECT station_id FROM raw_stations WHERE is_dockless)) AND replaced_by IS NULL
     GROUP BY ALL
 )
 SELECT
     station_id,
-    CASE WHEN lag(capacity) OVER history IS NULL THEN DATE '1900-01-01' ELSE day END AS since,
-    capacity
+    CASE WHEN row_number() OVER history = 1 THEN DATE '1900-01-01' ELSE day END AS since,
+    capacity,
+    is_dockless
 FROM listed
 WINDOW history AS (PARTITION BY station_id ORDER BY day NULLS FIRST)
-QUALIFY capacity IS DISTINCT FROM lag(capacity) OVER history
+QUALIFY (capacity, is_dockless) IS DISTINCT FROM lag((capacity, is_dockless)) OVER history

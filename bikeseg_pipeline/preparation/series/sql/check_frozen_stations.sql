@@ -1,15 +1,15 @@
--- Stations whose fill did not move for three days in a row, which more often means a dead link than no riders.
+-- Stations whose fill, or else bikes, did not move for three days in a row, which more often means a dead link than no riders.
 WITH still AS (
-    SELECT station_id, day, min(fill) AS level
-    FROM station_series
+    SELECT station_id, day, min(value) AS level
+    FROM (SELECT station_id, day, coalesce(fill, bikes) AS value FROM station_series)
     WHERE day IN (SELECT day FROM analysis_days)
     GROUP BY ALL
-    HAVING min(fill) = max(fill) AND count(fill) >= 36
+    HAVING min(value) = max(value) AND count(value) >= 36
 ),
 stretches AS (
     SELECT *, day - row_number() OVER (PARTITION BY station_id, level ORDER BY day)::INTEGER AS stretch FROM still
 )
-SELECT station_id, name, min(day) AS first_frozen_day, count(*) AS days, level AS fill
+SELECT station_id, name, min(day) AS first_frozen_day, count(*) AS days, level
 FROM stretches JOIN stations USING (station_id)
 GROUP BY station_id, name, level, stretch
 HAVING count(*) >= 3

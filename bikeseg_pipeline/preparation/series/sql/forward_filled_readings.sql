@@ -8,7 +8,7 @@ SELECT
     round(bikes * 1e6) AS bikes,
     round(fill * 1e9) AS fill,
     (coalesce(status.bikes, status.fill) = 0)::DOUBLE AS is_empty,
-    coalesce(docks = 0, status.fill >= 1)::DOUBLE AS is_full
+    status.is_full::DOUBLE AS is_full
 FROM status JOIN $stations USING (station_id)
 WHERE day IN (SELECT day FROM $days UNION SELECT day - 1 FROM $days)
 QUALIFY is_in_service AND ends > begins
