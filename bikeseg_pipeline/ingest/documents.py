@@ -35,7 +35,8 @@ def read_documents(member: Member, encoding: str, layouts: Layouts) -> Sheet:
 
     def batches() -> Iterator[pa.Table]:
         for records in begun.pop() if begun else chunks(records_of):
-            yield pa.table({name: _column(records, name) for name in sheet.match.to_read})
+            columns = sheet.match.to_read.items()
+            yield pa.table({name: _column(records, header[index]) for name, index in columns})
         sheet.malformed_rows = len(malformed)
 
     malformed: set[int] = set()

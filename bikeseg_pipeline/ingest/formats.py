@@ -63,11 +63,11 @@ def _read_parquet(member: Member, layouts: Layouts) -> Sheet:
         return flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
 
     def batches() -> Iterator[pa.Table]:
-        wanted = list(sheet.match.to_read)
+        in_file = {name: header[index] for name, index in sheet.match.to_read.items()}
         with refusing_damage("the Parquet file"), member.seekable() as file:
-            for batch in ParquetFile(file).iter_batches(BATCH_ROWS, columns=wanted):
+            for batch in ParquetFile(file).iter_batches(BATCH_ROWS, columns=list(in_file.values())):
                 table = flat(pa.Table.from_batches([batch]))
-                rows = pa.table({name: _column_text(name, table[name]) for name in wanted})
+                rows = pa.table({name: _column_text(name, table[own]) for name, own in in_file.items()})
                 rows.validate(full=True)
                 yield rows
 

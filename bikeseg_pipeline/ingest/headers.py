@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, count, groupby
 
 Header = tuple[str, ...]
 
+# The reader adds these columns to a file's own, which therefore must be spelled differently.
+ROW_KEYS = ("load_id", "file_id", "row_number")
 UNIT_IN_BRACKETS = re.compile(r"\s*[(\[\uff08]([^()\[\]]*)[)\]\uff09]\s*$")
 WEATHER_UNIT_SUFFIX = re.compile(r"(?i)[_ ]((?:°|deg)?[cf]|k?m/[sh]|kmh|mph|kn|mm(?:/h)?|mbar|hpa|w/m[2²])$")
 TIME = re.compile(r"\d:\d\d|\d[-/.]\d\d?[-/.]\d\d|^1\d{9}")
@@ -29,11 +30,11 @@ def unit_in(header: str) -> str:
 
 def unique_names(header: Header) -> Header:
     """A second `Time` is `Time #2`, and a third column without a header is `column 3`."""
-    seen: Counter[str] = Counter()
-    names = []
+    names: dict[str, None] = {}
     for number, cell in enumerate(header, start=1):
-        seen[cell] += 1
-        names.append(f"column {number}" if not cell else f"{cell} #{seen[cell]}" if seen[cell] > 1 else cell)
+        name = cell.replace("_", " ") if cell in ROW_KEYS else cell or f"column {number}"
+        numbered = (f"{name} #{occurrence}" for occurrence in count(2))
+        names[next(other for other in chain([name], numbered) if other not in names)] = None
     return tuple(names)
 
 

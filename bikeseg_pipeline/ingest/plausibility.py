@@ -17,12 +17,28 @@ FEWEST_TRIPS_JUDGED = 1000
 STATION_COLUMNS = {"trips": ("start_station_id", "end_station_id"), "status": ("station_id",)}
 DATE_ONLY = re.compile(r"\s*\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\s*")
 CLOCK_ONLY = re.compile(r"\s*\d\d?(:\d\d)+\D*")
+MAY_BE_ID = re.compile(r"(?i)id\b|n[uú]m|^n[or°º]|c[oó]d|kod|#|key|ref|^stn|^station")
 ADVICE = "`bikeseg inspect` works out its columns"
 
 
 def check_match(match: Match) -> None:
-    """With an id at one end and only a name at the other, every station would count as two."""
     check_units(match)
+    _check_ends_agree(match)
+    _check_list_has_its_ids(match)
+
+
+def _check_list_has_its_ids(match: Match) -> None:
+    """Names stand in for ids only where a list has none. If it has, they are usually its first column."""
+    if match.name == "station list" and match.headers_of("station_id") == match.headers_of("name"):
+        first = match.header[0]
+        if first not in match.headers and MAY_BE_ID.search(first):
+            raise FileRefused(
+                f"its first column may hold the stations' ids, but has no known header. {ADVICE}"
+            )
+
+
+def _check_ends_agree(match: Match) -> None:
+    """With an id at one end and only a name at the other, every station would count as two."""
     ends = [
         end
         for end in ("start_station_id", "end_station_id")

@@ -74,6 +74,11 @@ def test_unknown_lists(city, path):
     )
 
 
+def test_a_lists_names_do_not_stand_in_for_ids_under_an_unknown_header(city):
+    content = (CASES / "list_ids/healthyride_stations.csv").read_text().replace("StationNum", "Nummer")
+    assert city.saved(city.file(content)).station_id[0] == "1000"
+
+
 def test_a_saved_list_does_not_take_readings_for_a_list(city):
     city.saved(path := CASES / "unknown_lists/austin_stations.csv")
     assert city.rows(city.file(pd.read_csv(path).assign(bikes=3).to_csv(index=False))).kind[0] == "status"
@@ -101,6 +106,13 @@ def test_a_date_in_three_columns(city):
     rows = city.saved(CASES / "weather_in_three_columns/fmi.csv")
     assert list(rows.time) == list(pd.date_range(utc("2019-06-01"), periods=36, freq="h"))
     assert rows.temperature_c[0] == 10.5
+
+
+def test_readings_with_their_time_in_four_columns(city):
+    rows = [(2024, 5, 13, hour, f"S{n}", (hour * 5 + n) % 9) for hour in range(12) for n in range(4)]
+    table = pd.DataFrame(rows, columns=["Jahr", "Monat", "Tag", "Stunde", "row_number", "Räder"])
+    found = city.saved(city.file(table.to_csv(index=False)))
+    assert found[["station_id", "time", "bikes"]].iloc[5].tolist() == ["S1", utc("2024-05-12 23:00"), 6]
 
 
 @pytest.mark.parametrize("seed", range(4))

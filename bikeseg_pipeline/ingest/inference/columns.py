@@ -95,7 +95,7 @@ class Column:
     @cached_property
     def is_dated(self) -> bool:
         # A spreadsheet's day numbers look like ids, unless they have fractions.
-        is_id = self.is_whole(0, 1e9) or self.mostly_matches(r"^\d+\.\d\d?$")
+        is_id = self.mostly_matches(r"^\d{1,9}(\.\d\d?)?$")
         return self.filled > 0.5 and not is_id and self.mostly(~np.isnan(self.seconds))
 
     @cached_property

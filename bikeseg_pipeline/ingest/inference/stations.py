@@ -19,7 +19,7 @@ def guess_wide_status(guess: Guess) -> bool:
     if len(guess.times) != 1 or guess.named("bikes"):
         return False
     (time,) = guess.times
-    own = [column for column in guess.columns if not column.source.pattern and column is not time]
+    own = [column for column in guess.columns if not (column.is_dated or column.is_clock)]
     counts = [column for column in own if not column.filled or column.is_whole(0, 500)]
     steps = np.diff(time.seconds[~np.isnan(time.seconds)])
     if len(counts) < max(len(own), 3) or max(np.mean(steps > 0), np.mean(steps < 0)) < NEARLY_ALL:
@@ -56,7 +56,7 @@ def guess_status(guess: Guess, name_has_time: bool) -> bool:
         # A capacity may change now and then.
         steady = [c for c in counts if c.variance_within(station) <= np.nanvar(c.number) / 10]
         capacities = [count for count in steady if np.nanmedian(count.number) > 3]
-        changing = [count for count in counts if count not in steady]
+        changing = [count for count in counts if count not in steady and not _rises(count)]
         shares = [c for c in guess.columns if c.distinct > 2 and c.mostly((c.number >= 0) & (c.number <= 1))]
         if changing or guess.named("bikes"):
             _choose_counts(guess, changing, _opposed(changing, station), capacities)
@@ -152,12 +152,15 @@ def _choose_counts(
     guess: Guess, counts: list[Column], parts: tuple[Column, ...], capacities: list[Column]
 ) -> None:
     """`parts` are the bikes and the free docks, in either order, if two counts are known to be those."""
+    held = [count for count in counts if any(_fits_in(count, whole) for whole in capacities)]
+    # With no capacity, only times that several stations share tell readings from weather.
+    held = held or counts * any(time.distinct < len(time.codes) / 2 for time in guess.times)
     if bikes := guess.named("bikes"):
         guess.assign("bikes", bikes)
         guess.choose("docks", [part for part in parts if bikes in parts and part is not bikes])
     elif parts:
         bikes = _choose_bikes(guess, parts, counts)
-    elif len(held := [c for c in counts if any(_fits_in(c, whole) for whole in capacities)]) == 1:
+    elif len(held) == 1:
         bikes = guess.assign("bikes", held[0])
         guess.assumptions.append(f"whether {bikes} counts bikes or free docks; it is taken as bikes")
     else:
