@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -144,10 +145,16 @@ class Project:
 
         self.add(network)
         with FileLock(self.folder / "settings.lock"):
-            document = tomlkit.parse(self._text())
-            settings = document.setdefault("networks", {})[network]
-            settings.setdefault("layouts", tomlkit.table(is_super_table=True))[name] = layout
-            self._write(tomlkit.dumps(document))
+            document, wanted = tomlkit.parse(self._text()), self._declared()
+            wanted[network].setdefault("layouts", {})[name] = layout
+            document.get("networks", {})[network].get("layouts", {}).pop(name, None)
+            # It is added as text, since tomlkit misplaces a table that is added beside dotted keys.
+            section = _layout_section(network, name, layout)
+            text = f"{tomlkit.dumps(document).rstrip()}\n\n{section}"
+            with suppress(tomllib.TOMLDecodeError):
+                if tomllib.loads(text)["networks"] == wanted:
+                    return self._write(text)
+        raise BikesegError(f"Write {network} in bikeseg.toml as a section, not in braces, to add:\n{section}")
 
     def _write(self, text: str) -> None:
         draft = self.settings_file.with_suffix(".draft")
@@ -177,6 +184,20 @@ class Project:
         ):
             raise BikesegError(f"{self.settings_file}: every setting belongs under a [networks.NAME] heading")
         return networks
+
+
+def _layout_section(network: str, name: str, layout: dict[str, Any]) -> str:
+    import tomlkit
+
+    settings = {key: value for key, value in layout.items() if key != "columns"}
+    settings |= {f"columns.{column}": source for column, source in layout.get("columns", {}).items()}
+    lines = [f"[networks.{network}.layouts.{tomlkit.key(name).as_string()}]"]
+    for key, value in settings.items():
+        written = tomlkit.inline_table() if isinstance(value, dict) else tomlkit.item(value)
+        if isinstance(written, dict):
+            written.update(value)
+        lines.append(f"{key} = {written.as_string()}")
+    return "\n".join(lines) + "\n"
 
 
 def _amended(table: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -169,6 +169,25 @@ def test_a_saved_layout_can_be_corrected(city):
     assert city.project.settings_file.read_text().startswith("# Mine.")
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        '[networks.city]\ntimezone = "UTC"\nlayouts.old.kind = "products"\n[networks.other]\ntimezone = "UTC"',
+        'networks.city.timezone = "UTC"\nnetworks.other.timezone = "UTC"',
+    ],
+)
+def test_saving_keeps_settings_that_are_written_with_dots(city, settings):
+    city.project.settings_file.write_text(settings)
+    city.saved(CASES / "unknown_status/valenbici.csv")
+    assert city.project.settings_file.read_text().startswith(settings)
+
+
+def test_settings_that_cannot_take_a_layout_are_left_alone(city):
+    city.project.settings_file.write_text(settings := 'networks.city = { timezone = "UTC" }')
+    assert "not in braces" in city.inspect(CASES / "unknown_status/valenbici.csv", "--save")
+    assert city.project.settings_file.read_text() == settings
+
+
 def test_a_known_file_shows_what_would_be_left_out(city):
     city.project.add("city", timezone="America/Mexico_City")
     output = city.inspect(CASES / "spoiled_first_cell/2022-10_start_mangled.csv", "--save")

@@ -36,51 +36,61 @@ def has_counts_of_a_whole(guess: Guess) -> bool:
 
 
 def guess_status(guess: Guess, name_has_time: bool) -> bool:
+    """Whether the file looks like readings, of one poll or of many."""
     counts = _counts(guess)
     # The time of the poll is the latest; any other is when a station last reported, or was built.
     time = guess.choose("time", sorted(guess.times, key=lambda time: -np.nanmean(time.seconds)))
     is_one_poll = np.ptp(np.nanquantile(time.seconds, [0.25, 0.75])) < DAY_S if time else name_has_time
-    whole = _counts_of_a_whole(counts)
-    held = list(filter(_may_be_bikes, counts))
-    holding = [c for c in counts if np.nanmax(c.number) <= 100 and not _rises(c)]
-    holding = [capacity for capacity in holding if any(_fits_in(count, capacity, 1) for count in held)]
+    whole, maybe_bikes = _counts_of_a_whole(counts), list(filter(_may_be_bikes, counts))
+    maybe_capacity = [count for count in counts if _may_be_capacity(count, maybe_bikes)]
+
     lat = guess.choose_position([column for column in guess.columns if column.is_coordinate])
     fixed = [column for column in (lat, *whole[2:]) if column and column.distinct > 1]
-    taken = [*whole, *holding, *(guess.named(role) for role in ("bikes", "docks", "capacity"))]
+    taken = [*whole, *maybe_capacity, *map(guess.named, ("bikes", "docks", "capacity"))]
     labels = _station_labels(guess, time, fixed, taken)
     station = guess.choose_id_and_name(labels)
     counts = [count for count in counts if count not in labels]
+
     if whole:
         _choose_counts(guess, counts, whole[:2], list(whole[2:]))
     elif station and station.distinct < 0.6 * len(station.codes):
-        # A capacity may change now and then.
-        steady = [c for c in counts if c.variance_within(station) <= np.nanvar(c.number) / 10]
-        capacities = [count for count in steady if np.nanmedian(count.number) > 3]
-        changing = [count for count in counts if count not in steady and not _rises(count)]
-        shares = [c for c in guess.columns if c.distinct > 2 and c.mostly((c.number >= 0) & (c.number <= 1))]
-        if changing or guess.named("bikes"):
-            _choose_counts(guess, changing, _opposed(changing, station), capacities)
-        elif not guess.choose("fill", [share for share in shares if not station.determines(share)]):
+        if not _choose_by_change(guess, counts, station):
             return False
-    elif guess.named("bikes") or (is_one_poll and len(counts) > 1 and (holding if lat else held)):
+    elif guess.named("bikes") or (
+        is_one_poll and len(counts) > 1 and (maybe_capacity if lat else maybe_bikes)
+    ):
         capacities = [c for c in counts if 4 <= np.nanmedian(c.number) <= 100 and c.distinct > 1]
-        _choose_counts(guess, [count for count in counts if count in held], (), capacities)
+        _choose_counts(guess, [count for count in counts if count in maybe_bikes], (), capacities)
     else:
         return False
+
     if not station:
         guess.ask("station_id")
     if not time and name_has_time:
         guess.roles["time"] = Source(header=FILE_TIME)
     elif not time:
         guess.questions.append("when it was polled: neither a column nor its name has a time")
-    states = [column for column in guess.columns if column.mostly_matches(IN_OR_OUT_OF_SERVICE)]
-    if not guess.choose("state", states) and not any(
-        map(guess.named, ("state", "is_renting", "is_installed"))
-    ):
-        guess.assumptions.append(
-            "whether any column is state, is_renting or is_installed; none is read as such"
-        )
+    _choose_state(guess)
     return True
+
+
+def _choose_by_change(guess: Guess, counts: list[Column], station: Column) -> bool:
+    """Over many polls, a station's bikes change and its capacity hardly does. Whether anything changes."""
+    steady = [count for count in counts if count.variance_within(station) <= np.nanvar(count.number) / 10]
+    changing = [count for count in counts if count not in steady and not _rises(count)]
+    if changing or guess.named("bikes"):
+        capacities = [count for count in steady if np.nanmedian(count.number) > 3]
+        _choose_counts(guess, changing, _opposed(changing, station), capacities)
+        return True
+    shares = [c for c in guess.columns if c.distinct > 2 and c.mostly((c.number >= 0) & (c.number <= 1))]
+    return bool(guess.choose("fill", [share for share in shares if not station.determines(share)]))
+
+
+def _choose_state(guess: Guess) -> None:
+    states = [column for column in guess.columns if column.mostly_matches(IN_OR_OUT_OF_SERVICE)]
+    flags = ("state", "is_renting", "is_installed")
+    if not guess.choose("state", states) and not any(map(guess.named, flags)):
+        guess.assumptions.append(f"whether any column is {' or '.join(flags)}; none is read as such")
 
 
 def guess_list(guess: Guess) -> bool:
@@ -174,7 +184,13 @@ def _may_be_bikes(count: Column) -> bool:
     return is_varied and np.nanmin(count.number) < 4 and not _rises(count)
 
 
+def _may_be_capacity(count: Column, maybe_bikes: list[Column]) -> bool:
+    holds_bikes = any(_fits_in(bikes, count, share=1) for bikes in maybe_bikes)
+    return holds_bikes and np.nanmax(count.number) <= 100 and not _rises(count)
+
+
 def _rises(count: Column) -> bool:
+    """As the numbers of rows and of stations do."""
     return bool(np.all(np.diff(count.number) > 0))
 
 
