@@ -113,7 +113,7 @@ def test_ids_last_and_small_flows_are_withheld_whichever_month_comes_first(new_c
         flows = branch.query(
             "SELECT from_segment_id = to_segment_id, riders FROM rider_segment_flows ORDER BY riders"
         )
-        assert flows == [(False, 12), (True, 27), (True, 28)]
+        assert flows == [(False, 12)]  # Either flow of those who stayed would give the three away.
 
 
 def test_a_thin_month_is_skipped_alone_and_a_removed_one_leaves_nothing(branch):

@@ -44,7 +44,7 @@ class RiderOptions(Options):
     """The largest k tried in the flat pipeline."""
 
     min_riders: int = Field(10, ge=10)
-    """No segment, and no published figure, describes fewer riders."""
+    """No segment, no published figure and no difference of such figures describes fewer riders."""
 
     zone_cell_km: float = Field(1.0, ge=0.05, le=100)
     """The side of the grid cell that stands in for the zone of a station that has none."""

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 
@@ -76,3 +77,24 @@ def safe_overlapping_rider_counts(trips: csc_array, min_riders: int) -> np.ndarr
         if not is_small(sizes, min_riders).any():
             part_of, is_safe[cell] = np.cumsum(sizes > 0)[cut], True
     return is_safe
+
+
+def safe_flows(flows: pd.DataFrame, min_riders: int) -> pd.DataFrame:
+    """The flows between months that may stand beside their segments' sizes, `from_riders` and `to_riders`.
+
+    What the published flows leave of a segment must not be small. That rest bounds each withheld flow, and
+    no more can be worked out, as the numbers of riders who came and went are never published.
+    """
+    key = ["month", "from_segment_id", "to_segment_id"]
+    left: dict[tuple, int] = {}
+    published = []
+    for flow in flows.sort_values(key).sort_values("riders", ascending=False, kind="stable").itertuples():
+        source, target = ("from", flow.month, flow.from_segment_id), ("to", flow.month, flow.to_segment_id)
+        rests = {
+            source: left.get(source, flow.from_riders) - flow.riders,
+            target: left.get(target, flow.to_riders) - flow.riders,
+        }
+        if not is_small([flow.riders, *rests.values()], min_riders).any():
+            left |= rests
+            published.append(flow.Index)
+    return flows.loc[published, [*key, "riders"]].sort_values(key, ignore_index=True)

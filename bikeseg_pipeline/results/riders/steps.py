@@ -59,13 +59,17 @@ def segment_riders(run: Run, months: list[date]) -> Result:
 
 @step(
     makes=[tables.RIDER_SEGMENT_FLOWS],
-    reads=[tables.RIDER_SEGMENTS, tables.RIDER_ANALYSES],
+    reads=[tables.RIDER_SEGMENTS, tables.RIDER_SEGMENT_PROFILES, tables.RIDER_ANALYSES],
     settings=["riders"],
 )
 def follow_riders(run: Run) -> Result:
     """Count the riders who go from each segment to each other in the next month."""
     with run.warehouse.reading() as session:
         reasons = session.column("SELECT skipped FROM rider_analyses ORDER BY month DESC")
+        flows = session.frame(sql("flows"))
     if all(reasons):
         raise NotEnoughData(reasons[0] if reasons else "no trip has a rider id")
-    return Result({tables.RIDER_SEGMENT_FLOWS: sql("flows", min_riders=run.options(RiderOptions).min_riders)})
+
+    from bikeseg_pipeline.analysis.riders.suppression import safe_flows
+
+    return Result({tables.RIDER_SEGMENT_FLOWS: safe_flows(flows, run.options(RiderOptions).min_riders)})

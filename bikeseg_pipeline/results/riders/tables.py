@@ -10,11 +10,11 @@ SEGMENT_ID = Column(
 DIGEST = Column("digest", "VARCHAR", "Changes when what the month was computed from does.")
 SHARE, HOUR, ENOUGH = "BETWEEN 0 AND 1", "BETWEEN 0 AND 23", ">= 10"
 CELL = [
-    Column("riders", "INTEGER", "The segment's riders who made such a trip.", ENOUGH),
+    Column("riders", "INTEGER", "The segment's riders who made such a trip; NULL if withheld.", ENOUGH),
     Column("trips", "BIGINT", "Their trips."),
     Column("share", "DOUBLE", "Those trips as a share of all the segment's.", SHARE),
 ]
-WITHHELD = " A cell with too few riders has no row."
+WITHHELD = " A cell has no row if it has too few riders, or would give such a group away."
 
 RIDER_FEATURES = Table(
     "rider_features",
@@ -91,7 +91,9 @@ RIDER_SEGMENT_PROFILES = Table(
         Column("rider_share", "DOUBLE", "Its share of the month's segmented riders.", SHARE),
         Column("trips", "BIGINT", "Its riders' trips."),
         Column("trips_per_rider", "DOUBLE", "Their mean number in the month."),
-        Column("weekend_share", "DOUBLE", "The mean rider's share of trips at weekends.", SHARE),
+        Column(
+            "weekend_share", "DOUBLE", "The mean rider's share of trips at weekends, unless withheld.", SHARE
+        ),
         Column("top_zones", "VARCHAR", "The three zones that most of its trips start in."),
         Column("ticket_mix", "VARCHAR", "Its top three tickets, by the attribute that differs most."),
     ],

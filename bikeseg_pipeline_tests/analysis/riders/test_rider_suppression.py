@@ -7,11 +7,13 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import linprog
 
 from bikeseg_pipeline.analysis.riders.month import segment_month
 from bikeseg_pipeline.analysis.riders.naming import describe_segments
 from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.analysis.riders.profiles import profile_segments, published
+from bikeseg_pipeline.analysis.riders.suppression import safe_flows
 
 ATTRIBUTES = ["tariff", "user_type", "ticket"]
 
@@ -93,6 +95,31 @@ def test_no_difference_describes_a_small_group(counts_of, seed):
     sizes = month.segments["riders"].tolist()
     unions = {sum(some) for n in range(len(sizes)) for some in combinations(sizes, n + 1)}
     assert set(month.candidates["riders"]) <= unions
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_no_withheld_flow_can_be_shown_to_be_small(seed):
+    """An audit by linear programming. The last row and column are the riders who came and went."""
+    random = np.random.default_rng(seed)
+    true = random.choice([0, 0, 1, 4, 12, 30], (4, 4)) + np.diag([40, 40, 40, 0])
+    true[3], true[:, 3] = true[3] * (seed % 2), true[:, 3] * (seed % 3 > 0)
+    source, target = np.nonzero(true[:3, :3])
+    sizes = {"from_riders": true.sum(axis=1)[source], "to_riders": true.sum(axis=0)[target]}
+    flows = pd.DataFrame(
+        {"month": 1, "from_segment_id": source, "to_segment_id": target, "riders": true[source, target]}
+        | sizes
+    )
+    shown = safe_flows(flows, 10)
+    assert (shown["riders"] >= 10).all()
+    with_churn = flows.assign(from_riders=flows["from_riders"] + 10, to_riders=flows["to_riders"] + 10)
+    assert len(safe_flows(with_churn, 10)) == (flows["riders"] >= 10).sum()
+
+    margins = np.vstack([np.kron(np.eye(4), np.ones(4))[:3], np.kron(np.ones(4), np.eye(4))[:3]])
+    known = np.vstack([margins, np.eye(16)[[15, *(4 * shown["from_segment_id"] + shown["to_segment_id"])]]])
+    true[3, 3] = 0
+    for cell in np.eye(16):
+        most = -linprog(-cell, A_eq=known, b_eq=known @ true.ravel()).fun
+        assert not 0.5 < most < 9.5
 
 
 def one_segment(counts):

@@ -49,7 +49,7 @@ function drawWeek(chart, week) {
     text: week.map((hours, day) =>
       hours.map(
         (share, hour) =>
-          `${WEEKDAYS[day]} ${clock(hour)}: ${share ? `${share.toFixed(1)} % of trips` : "too few riders to show"}`,
+          `${WEEKDAYS[day]} ${clock(hour)}: ${share ? `${share.toFixed(1)} % of trips` : "none, or withheld"}`,
       ),
     ),
     hoverinfo: "text",
