@@ -21,6 +21,9 @@ POSITION = [
 CAPACITY = Column("capacity", "DOUBLE", "The number of docks.", ">= 0")
 IS_LISTED_DOCKLESS = Column("is_dockless", "BOOLEAN", "Whether it is a virtual or a valet station.")
 ZONE = Column("zone", "VARCHAR", "The zip code or zone.")
+CELL = Column(
+    "cell", "UBIGINT", "A hash of the square of about 100 m within which trips' positions are averaged."
+)
 READING = [
     Column("time", "TIMESTAMPTZ", "When the station was read."),
     DAY,
@@ -144,6 +147,8 @@ RAW_STATIONS = Table(
         CAPACITY,
         ZONE,
         Column("day", "DATE", "The local day of the list, if it gives one."),
+        Column("short_name", "VARCHAR", "GBFS's other id of the station, which trip files may use."),
+        Column("legacy_id", "VARCHAR", "The id that it had before."),
         REPLACED_BY,
         IS_LISTED_DOCKLESS,
     ],
@@ -184,6 +189,9 @@ STATION_OBSERVATIONS = Table(
         CAPACITY,
         Column("first_seen", "TIMESTAMPTZ", "Its first reading or trip there."),
         Column("last_seen", "TIMESTAMPTZ", "Its last, within the same month."),
+        CELL,
+        Column("day_bits", "INTEGER", "The days of that month with such a row, as bits from the lowest on."),
+        Column("rows", "INTEGER", "How many rows say so. A trip has one for each end."),
     ],
     is_internal=True,
 )

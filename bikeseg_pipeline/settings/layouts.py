@@ -47,6 +47,8 @@ COLUMNS: dict[Kind, tuple[str, ...]] = {
         "lon",
         "capacity",
         "zone",
+        "short_name",
+        "legacy_id",
         "listed_at",
         "is_virtual",
         "is_valet",

@@ -8,12 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from bikeseg_pipeline.settings.base import Options, known_encoding, known_timezone
 from bikeseg_pipeline.settings.layouts import Layout
 from bikeseg_pipeline.settings.services import FeedOptions, HolidayOptions, SunOptions, WeatherOptions
-
-# "JCBS Depot" and "Test station 2" are no real stations; "Union Depot" and "Depot Street" are.
-DEPOTS = (
-    r"(?i)^SYS\d+$|^(?!.*\b(street|st|road|rd|lane|ave|avenue|square|park|plaza|rue|rua"
-    r"|union|bus|tram|rail|train|transit|home|office)\b).*\b(depot|warehouse|workshop|test|teste|testing)\b"
-)
+from bikeseg_pipeline.settings.stations import StationOptions
 
 
 class RunOptions(Options):
@@ -56,8 +51,9 @@ class Network(RunOptions):
     encoding: str | None = None
     """The encoding of files that are not Unicode, such as cp1250. Unset, the country's likeliest."""
 
-    ignored_stations: str = DEPOTS
-    """A regular expression for the names or ids of depots and test stations. Empty, none is left out."""
+    ignored_stations: str | None = None
+    """A regular expression for the names or ids of depots and test stations. Empty, none is left out. Unset,
+    they are told by their names and their use."""
 
     hold_back_other_cities: bool = True
     """Whether to refuse a file whose stations lie far from the network's, or are nearly all unknown."""
@@ -77,6 +73,7 @@ class Network(RunOptions):
     street_map: bool = True
     """Whether the report's map asks Esri for street tiles when its reader is online."""
 
+    stations: StationOptions = StationOptions()
     weather: WeatherOptions = WeatherOptions()
     sun: SunOptions = SunOptions()
     holidays: HolidayOptions = HolidayOptions()
@@ -97,9 +94,9 @@ class Network(RunOptions):
 
     @field_validator("ignored_stations")
     @classmethod
-    def _compiles(cls, pattern: str) -> str:
+    def _compiles(cls, pattern: str | None) -> str | None:
         try:
-            return re.compile(pattern).pattern
+            return pattern and re.compile(pattern).pattern
         except re.error as error:
             raise ValueError(f"not a regular expression: {error}") from None
 

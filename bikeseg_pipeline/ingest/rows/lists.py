@@ -24,6 +24,8 @@ def station_rows(cells: Cells) -> tuple[Columns, Faults]:
         "capacity": np.where(capacity > 0, capacity, np.nan),
         "zone": cells.id("zone"),
         "is_dockless": pc.or_(is_virtual, is_valet),
+        "short_name": cells.id("short_name"),
+        "legacy_id": cells.id("legacy_id"),
         "day": local_days(cells.time("listed_at")[0], cells.timezone),
     }
     # A total or a note below the list has an id's place, but no name, position or zone.

@@ -2,7 +2,9 @@
 WITH observed AS (
     SELECT load_id, station_id, name, lat, lon, first_seen, last_seen FROM station_observations
     UNION ALL
-    SELECT load_id, station_id, name, lat, lon, NULL, NULL FROM raw_stations JOIN source_files USING (file_id)
+    -- Trips may know a listed station by another of its ids.
+    SELECT load_id, unnest(list_distinct([station_id, short_name, legacy_id])), name, lat, lon, NULL, NULL
+    FROM raw_stations JOIN source_files USING (file_id)
 )
 SELECT
     if(load_id < $first_file_id OR load_id IN $read_again::INTEGER[], 0, load_id) AS load_id,

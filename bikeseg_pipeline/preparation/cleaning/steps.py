@@ -6,7 +6,8 @@ from bikeseg_pipeline.ingest import tables as raw
 from bikeseg_pipeline.ordinary_days import ordinary_days
 from bikeseg_pipeline.preparation.cleaning import tables
 from bikeseg_pipeline.preparation.local_time import LATEST_POSSIBLE_TIME, days_at_once
-from bikeseg_pipeline.preparation.stations.lookup import ALIASES_IN_USE, with_stations
+from bikeseg_pipeline.preparation.stations.lookup import ALIASES, ALIASES_IN_USE, with_stations
+from bikeseg_pipeline.preparation.stations.tables import LIST_ORDER
 from bikeseg_pipeline.warehouse.checks import Check
 from bikeseg_pipeline.warehouse.query import days_table, query, sql_files
 from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
@@ -16,19 +17,27 @@ LEAST_SHARE_OF_READINGS = 0.25
 
 sql = sql_files(__package__)
 
+CAPACITIES_BY_DAY = sql(
+    "capacities_by_day",
+    station_days=with_stations(
+        query("SELECT *, source_id AS written_id FROM source_station_days"), "source_id"
+    ),
+)
+
 
 @step(
     makes=[tables.PRODUCTS, tables.VEHICLE_TYPES, tables.LISTED_CAPACITIES],
-    reads=[raw.RAW_PRODUCTS, raw.RAW_VEHICLE_TYPES, raw.RAW_STATIONS],
+    reads=[raw.RAW_PRODUCTS, raw.RAW_VEHICLE_TYPES, raw.RAW_STATIONS, LIST_ORDER, ALIASES],
     follows={tables.PRODUCTS: [raw.RAW_PRODUCTS], tables.VEHICLE_TYPES: [raw.RAW_VEHICLE_TYPES]},
 )
 def clean_lists(run: Run) -> Result:
     """Ticket products and vehicle types by their latest lists, and each station's capacity over time."""
+    lists = with_stations(query("FROM raw_stations"), "station_id")
     return Result(
         {
             tables.PRODUCTS: sql("products"),
             tables.VEHICLE_TYPES: sql("vehicle_types"),
-            tables.LISTED_CAPACITIES: sql("listed_capacities"),
+            tables.LISTED_CAPACITIES: sql("listed_capacities", lists=lists),
         }
     )
 
@@ -39,7 +48,7 @@ def clean_lists(run: Run) -> Result:
         raw.RAW_STATUS,
         tables.VEHICLE_TYPES,
         ALIASES_IN_USE,
-        Input(tables.LISTED_CAPACITIES, by_day=sql("capacities_by_day")),
+        Input(tables.LISTED_CAPACITIES, by_day=CAPACITIES_BY_DAY),
     ],
     settings=["hold_minutes"],
     partitioned_by="day",
@@ -62,7 +71,7 @@ def clean_status(run: Run, days: list[date]) -> Result:
             tables.STATUS: sql(
                 "status",
                 readings=readings,
-                capacities=sql("capacities_by_day"),
+                capacities=CAPACITIES_BY_DAY,
                 days=on_days,
                 days_without_docks=sql("days_without_docks", readings=as_read),
                 silences=sql("silences", readings=as_read),

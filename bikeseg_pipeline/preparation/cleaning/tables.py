@@ -24,7 +24,7 @@ LISTED_CAPACITIES = Table(
     "listed_capacities",
     "The capacity that station lists give each station over time, for readings that have none.",
     [
-        Column("station_id", "VARCHAR", "The station's id in the files."),
+        STATION_ID,
         Column("since", "DATE", "The first day that it holds. A station's first one holds for all the past."),
         CAPACITY,
         IS_LISTED_DOCKLESS,

@@ -4,25 +4,45 @@ from bikeseg_pipeline.preparation.stations.tables import STATION_ALIASES
 from bikeseg_pipeline.warehouse.query import Query, query
 from bikeseg_pipeline.warehouse.step import Input
 
+
+def _alias_of(column: str, alias: str) -> str:
+    """A row without a day, as of an undated list, has the id's latest meaning."""
+    return (
+        f"station_aliases AS {alias} ON {alias}.source_id = rows.{column}"
+        f" AND coalesce(rows.day, 'infinity') >= coalesce({alias}.valid_from, '-infinity')"
+        f" AND coalesce(rows.day, 'infinity') <= coalesce({alias}.valid_to, 'infinity')"
+    )
+
+
+ALIASES = Input(
+    STATION_ALIASES, part=Query("SELECT source_id, station_id, valid_from, valid_to FROM station_aliases")
+)
+"""For a step that takes stations' ids from `with_stations`."""
+
 ALIASES_IN_USE = Input(
     STATION_ALIASES,
     by_day=Query(
-        "SELECT day, source_id, station_id FROM source_station_days JOIN station_aliases USING (source_id)"
+        "SELECT day, rows.source_id, station_id, if(station_id IS NULL, reason, NULL) AS exclusion"
+        f" FROM source_station_days AS rows JOIN {_alias_of('source_id', 'used')}"
     ),
 )
 """For a step that goes by day, and calls `with_stations`."""
 
 
 def with_stations(rows: Query, *id_columns: str) -> Query:
-    """The rows with the stations' own ids, and `is_at_depot` where one stands for no station."""
+    """The rows with the ids of the stations that were meant on their `day`, or NULL where none was.
+
+    `exclusion` then says why, and `drops_trips` whether that leaves a whole trip out.
+    """
     aliases = {column: f"{column}_alias" for column in id_columns}
-    stations = (
-        f"coalesce({alias}.station_id, rows.{column}) AS {column}" for column, alias in aliases.items()
-    )
-    depots = (f"({alias}.source_id NOT NULL AND {alias}.station_id IS NULL)" for alias in aliases.values())
-    joins = (f"LEFT JOIN station_aliases AS {a} ON {a}.source_id = rows.{c}" for c, a in aliases.items())
+    stations = (f"if({a}.source_id IS NULL, rows.{c}, {a}.station_id) AS {c}" for c, a in aliases.items())
+    reasons = [f"WHEN {a}.drops_trips THEN {a}.reason" for a in aliases.values()]
+    reasons += [
+        f"WHEN {a}.source_id NOT NULL AND {a}.station_id IS NULL THEN {a}.reason" for a in aliases.values()
+    ]
     return query(
-        f"SELECT rows.* REPLACE ({', '.join(stations)}), {' OR '.join(depots)} AS is_at_depot"
-        f" FROM $rows AS rows {' '.join(joins)}",
+        f"SELECT rows.* REPLACE ({', '.join(stations)}), CASE {' '.join(reasons)} END AS exclusion,"
+        f" {' OR '.join(f'{a}.drops_trips IS TRUE' for a in aliases.values())} AS drops_trips"
+        f" FROM $rows AS rows {' '.join(f'LEFT JOIN {_alias_of(c, a)}' for c, a in aliases.items())}",
         rows=rows,
     )

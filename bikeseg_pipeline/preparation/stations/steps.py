@@ -6,9 +6,12 @@ from bikeseg_pipeline.geography import Position
 from bikeseg_pipeline.ingest.tables import RAW_STATIONS, RAW_STATUS, RAW_TRIPS
 from bikeseg_pipeline.preparation.local_time import LATEST_POSSIBLE_TIME
 from bikeseg_pipeline.preparation.stations.tables import (
+    DAILY_OBSERVATIONS,
+    LIST_ORDER,
     NETWORK_PLACE,
     SOURCE_STATION_DAYS,
     STATION_ALIASES,
+    STATION_DOUBTS,
     STATIONS,
 )
 from bikeseg_pipeline.warehouse.checks import Check
@@ -20,24 +23,42 @@ MOVE_KM = 10
 sql = sql_files(__package__)
 
 
-@step(makes=[SOURCE_STATION_DAYS], reads=[RAW_STATUS, RAW_TRIPS], partitioned_by="day")
+@step(makes=[SOURCE_STATION_DAYS, DAILY_OBSERVATIONS], reads=[RAW_STATUS, RAW_TRIPS], partitioned_by="day")
 def observe_stations(run: Run, days: list[date]) -> Result:
     """Sum up what each day's rows say of each id. Their files' observations change only along with them."""
-    rows = sql("source_station_days", days=days_table(days), latest=LATEST_POSSIBLE_TIME)
-    return Result({SOURCE_STATION_DAYS: rows})
+    counting = "WHERE day IN (FROM $days) AND replaced_by IS NULL AND {} <= $latest"
+    bounds = {"days": days_table(days), "latest": LATEST_POSSIBLE_TIME}
+    readings = query(f"FROM raw_status {counting.format('time')}", **bounds)
+    trips = query(f"FROM trip_rows {counting.format('coalesce(ended_at, started_at)')}", **bounds)
+    with run.warehouse.reading() as session:
+        usage = session.arrow(sql("usage_by_load", readings=readings, trips=trips))
+    return Result(
+        {
+            SOURCE_STATION_DAYS: sql("source_station_days", usage=usage, readings=readings),
+            DAILY_OBSERVATIONS: sql("daily_observations", usage=usage),
+        }
+    )
 
 
 @step(
-    makes=[STATIONS, STATION_ALIASES],
-    reads=[SOURCE_STATION_DAYS, RAW_STATIONS],
-    settings=["ignored_stations"],
+    makes=[STATIONS, STATION_ALIASES, STATION_DOUBTS, LIST_ORDER],
+    reads=[SOURCE_STATION_DAYS, DAILY_OBSERVATIONS, RAW_STATIONS],
+    settings=["ignored_stations", "stations"],
     checks=[
+        Check(
+            "ids_are_clear",
+            STATION_DOUBTS,
+            "Each id stands for one place at a time and fits one station. The settings name no unknown id.",
+            "The id {source_id} {doubt}. The settings under `stations` can settle it.",
+            "FROM station_doubts",
+        ),
         Check(
             "ids_carry_on",
             STATIONS,
             "No month ends with most stations' ids going out of use while new ones begin.",
             "{stations_gone} of {stations_before} stations end as {stations_new} begin, in the month of "
-            "{new_ids_in_month}. If they are the same, load a station list that gives both ids one name.",
+            "{new_ids_in_month}. If they are the same, load a station list that gives both ids one name, "
+            "or set stations.join.",
             sql("check_changed_ids"),
         ),
         Check(
@@ -50,13 +71,18 @@ def observe_stations(run: Run, days: list[date]) -> Result:
     ],
 )
 def identify_stations(run: Run) -> Result:
-    """Give each station one id, name and place. Changed ids are joined where name and position agree."""
-    from bikeseg_pipeline.preparation.stations.aliases import find_aliases
+    """Work out which station each id stands for, and give each station one id, name and place."""
+    import pyarrow as pa
+
+    from bikeseg_pipeline.preparation.stations.resolver import resolve
 
     with run.warehouse.reading() as session:
-        ids = session.frame(sql("station_ids"))
-    aliases = find_aliases(ids, run.settings.ignored_stations)
-    return Result({STATION_ALIASES: aliases, STATIONS: sql("stations", ids=sql("station_ids"))})
+        order = session.arrow(sql("list_order"))
+        inputs = sql("observations"), sql("days"), sql("listings", order=order)
+        observations, days, listings = map(session.frame, inputs)
+    found = resolve(observations, days, listings, run.settings.stations, run.settings.ignored_stations)
+    rows = {STATIONS: found.stations, STATION_ALIASES: found.aliases, STATION_DOUBTS: found.doubts}
+    return Result({LIST_ORDER: order} | {table: pa.Table.from_pylist(each) for table, each in rows.items()})
 
 
 @step(makes=[NETWORK_PLACE], reads=[STATIONS])

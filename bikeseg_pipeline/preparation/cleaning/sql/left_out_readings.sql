@@ -5,7 +5,7 @@ WITH readings AS NOT MATERIALIZED (
 in_service AS (
     SELECT station_id, day, source, min(time) AS first_time, max(time) AS last_time
     FROM readings
-    WHERE is_in_service AND NOT is_at_depot AND time <= $latest
+    WHERE is_in_service AND exclusion IS NULL AND time <= $latest
     GROUP BY ALL
 ),
 twins AS (
@@ -28,7 +28,7 @@ SELECT
     day,
     CASE
         WHEN time > $latest THEN 'in the future'
-        WHEN is_at_depot THEN 'depot or test station'
+        WHEN exclusion NOT NULL THEN exclusion
         WHEN is_twin THEN 'retired twin of a station in service'
         WHEN day NOT IN (SELECT day FROM in_service) THEN 'out of service, on a day with no station in service'
         WHEN rank < best_rank THEN 'repeated reading'

@@ -1,5 +1,14 @@
 -- Those of the $trips that are left out, each with its reason. The $rows are the same, under the ids as written.
-WITH journeys AS NOT MATERIALIZED (SELECT *, coalesce(ended_at, started_at) > $latest AS is_in_future FROM $trips),
+WITH journeys AS NOT MATERIALIZED (
+    SELECT
+        *,
+        CASE
+            WHEN coalesce(ended_at, started_at) > $latest THEN 'in the future'
+            WHEN drops_trips THEN exclusion
+            WHEN coalesce(start_station_id, end_station_id, rider_id) IS NULL THEN 'no station at either end'
+        END AS fault
+    FROM $trips
+),
 -- Only where files share a day can a trip be in two of them.
 shared_days AS (
     SELECT day FROM $rows GROUP BY day HAVING min(file_id) < max(file_id)
@@ -16,7 +25,7 @@ alike AS (
         epoch_us(started_at) % 60_000_000 > 0 OR coalesce(epoch_us(ended_at) % 60_000_000 > 0, false) AS has_seconds,
         CASE WHEN trip_id NOT ILIKE '%E+%' THEN ltrim(trip_id, '0') END AS intact_id
     FROM journeys
-    WHERE day IN (FROM shared_days) AND NOT is_at_depot AND NOT is_in_future
+    WHERE day IN (FROM shared_days) AND fault IS NULL
 ),
 contested AS (
     SELECT
@@ -55,4 +64,4 @@ repeats AS (
 )
 SELECT *, 'also in another file' AS reason FROM repeats
 UNION ALL
-SELECT file_id, row_number, day, if(is_in_future, 'in the future', 'depot or test station') FROM journeys WHERE is_at_depot OR is_in_future
+SELECT file_id, row_number, day, fault FROM journeys WHERE fault NOT NULL

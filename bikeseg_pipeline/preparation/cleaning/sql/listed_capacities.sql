@@ -1,12 +1,13 @@
--- Each change in the capacity that the lists give a station, or in whether it has docks. An undated list holds for all time.
+-- Each change in the capacity that the $lists give a station, or in whether it has docks. An undated list holds for all time.
 WITH listed AS (
     SELECT
         station_id,
         day,
-        arg_max(capacity, (file_id, row_number)) AS capacity,
-        coalesce(arg_max(is_dockless, (file_id, row_number)), false) AS is_dockless
-    FROM raw_stations
-    WHERE (capacity NOT NULL OR station_id IN (SELECT station_id FROM raw_stations WHERE is_dockless)) AND replaced_by IS NULL
+        arg_max(capacity, (list_rank, row_number)) AS capacity,
+        coalesce(arg_max(is_dockless, (list_rank, row_number)), false) AS is_dockless
+    FROM $lists JOIN list_order USING (file_id)
+    WHERE (capacity NOT NULL OR station_id IN (SELECT station_id FROM $lists WHERE is_dockless))
+        AND replaced_by IS NULL AND station_id NOT NULL
     GROUP BY ALL
 )
 SELECT
