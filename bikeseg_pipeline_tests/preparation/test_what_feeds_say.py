@@ -218,6 +218,6 @@ def test_a_feed_that_never_renews_last_reported_loses_nothing(city):
 )
 def test_real_feeds_keep_their_good_readings(new_city, real_data, path, timezone, least_known):
     city = new_city("real", timezone=timezone).clean(real_data / path)
-    known = "SELECT count(*) FROM {} WHERE is_in_service"
+    known = "SELECT count(*) FROM {} SEMI JOIN stations USING (station_id) WHERE is_in_service"
     assert city.value(known.format("status")) >= least_known * city.value(known.format("raw_status")) > 100
     assert city.value("SELECT count(*) = count(ebikes) AND bool_and(ebikes <= bikes) FROM status")
