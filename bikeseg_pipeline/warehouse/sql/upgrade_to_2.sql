@@ -16,6 +16,10 @@ ALTER TABLE station_sightings RENAME TO station_observations;
 CREATE TABLE known_files AS
 SELECT path, signature, digest, digest IS NULL AS is_removed, refused_under FROM seen_files;
 
+-- Format 1 passed over GBFS's vehicle types. Such files get another try, as refused ones do.
+UPDATE known_files SET refused_under = 'format 1'
+WHERE path IN (SELECT path FROM source_files WHERE reason = 'it is a GBFS feed of something other than stations');
+
 CREATE TABLE file_versions AS
 SELECT
     file_id,
