@@ -11,9 +11,10 @@ from bikeseg_pipeline_tests.conftest import City
 BIKESEG = str(Path(sys.executable).with_name("bikeseg"))
 
 
-def start(data, *arguments, **options):
+def start(data, *arguments, program=None, **options):
+    """`program` is Python to run in the command's place."""
     return subprocess.Popen(
-        [BIKESEG, *map(str, arguments)],
+        [*([sys.executable, "-c", program] if program else [BIKESEG]), *map(str, arguments)],
         env=os.environ | {"BIKESEG_DATA": str(data)},
         **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options,
     )

@@ -1,8 +1,11 @@
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from bikeseg_pipeline_tests.files import random_trips, trip_file
+from bikeseg_pipeline_tests.processes import bikeseg
 from docs.generate import pages
 
 ROOT = Path(__file__).parents[1]
@@ -17,6 +20,25 @@ def test_every_link_leads_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_example_of_an_analysis_works_in_a_warehouse_made_before_it(city, tmp_path):
+    city.write("a.csv", trip_file(*random_trips(0, "2024-01-01", 2)))
+    city.load()
+    package = shutil.copytree(ROOT / "bikeseg_pipeline", tmp_path / "code" / "bikeseg_pipeline")
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    for name, code in re.findall(r"```\w+\n(?:#|--) (\S+/\S+)\n(.*?)```", page, re.DOTALL):
+        (package / name).parent.mkdir(exist_ok=True)
+        (package / name).write_text(code)
+    (package / "results" / "peaks" / "__init__.py").touch()
+    (tmp_path / "bikeseg.toml").write_text('[networks.city]\ntimezone = "Europe/Lisbon"\npeaks.top = 3\n')
+    program = (
+        f"import sys; sys.path.insert(0, {str(package.parent)!r});"
+        "from bikeseg_pipeline import pipeline, project; from bikeseg_pipeline.results.peaks.tables import PEAK_HOURS;"
+        "pipeline.update(pipeline.Run(project.Project.current().warehouse('city')), {}, up_to=[PEAK_HOURS])"
+    )
+    bikeseg(tmp_path, program=program)
+    assert city.value("SELECT count(*) FROM peak_hours") == 3 * 3
 
 
 def test_the_lyon_example(real_data, city, tmp_path):

@@ -22,8 +22,9 @@ from bikeseg_pipeline.warehouse.locks import holding, is_awaited
 ROWS_SHOWN = 200
 SECONDS_THAT_A_RUN_WAITS = 15.0
 Kind = duckdb.StatementType
-# The warehouse is opened read-only, so CREATE and DROP reach only temporary tables, and SET only variables.
-HARMLESS = {Kind.SELECT, Kind.CREATE, Kind.DROP, Kind.SET, Kind.VARIABLE_SET, Kind.MULTI, Kind.TRANSACTION}
+# The warehouse is opened read-only and the configuration is locked, so these reach only temporary things.
+HARMLESS = {Kind.SELECT, Kind.CALL, Kind.PRAGMA, Kind.SET, Kind.VARIABLE_SET, Kind.TRANSACTION, Kind.MULTI}
+HARMLESS |= {Kind.CREATE, Kind.DROP, Kind.INSERT}
 
 
 def print_query(warehouse: Warehouse, query: str, as_csv: bool) -> None:

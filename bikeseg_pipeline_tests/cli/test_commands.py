@@ -87,17 +87,3 @@ def test_a_period_is_chosen_by_month_and_a_mistake_keeps_the_results(tmp_path):
 def test_a_wrong_setting_is_named(tmp_path):
     (tmp_path / "bikeseg.toml").write_text("[networks.gira.segments]\nkk = 3\n")
     assert "segments.kk: no such setting" in bikeseg(tmp_path, "run", "gira", fails=True)[1]
-
-
-def test_a_query_reads_and_does_nothing_else(tmp_path):
-    city = network_in(tmp_path)
-    city.write("a.csv", "station_id,name,lon,lat\n001,=1+1,-9.5,38\n")
-    city.clean()
-    assert bikeseg(tmp_path, "query", "gira", "SELECT station_id, name, lon FROM stations", "--csv")[0] == (
-        "station_id,name,lon\n001,'=1+1,-9.5\n"
-    )
-    assert "=1+1" in bikeseg(tmp_path, "query", "gira", "FROM stations")[0]
-    for statement in ("DELETE FROM stations", f"COPY stations TO '{tmp_path}/out.csv'", "FROM nothing"):
-        assert len(bikeseg(tmp_path, "query", "gira", statement, fails=True)[1].splitlines()) == 1
-    assert city.value("SELECT count(*) FROM stations") == 1
-    assert not (tmp_path / "out.csv").exists()

@@ -4,7 +4,7 @@ import os
 import random
 import resource
 import shutil
-import subprocess
+import signal
 import time
 
 import duckdb
@@ -30,16 +30,33 @@ def clean(tmp_path_factory):
     return files, time.monotonic() - began, contents(network_in(folder), tables=None)
 
 
+def signalled(data, files, seconds, number):
+    process = start(
+        data, "run", "gira", files, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
+    time.sleep(seconds)
+    process.send_signal(number)
+    errors = process.communicate()[1]
+    return process.returncode, errors
+
+
+def test_ctrl_c_is_at_most_one_line(tmp_path, clean):
+    files, seconds, _ = clean
+    for share in (0.05, 0.3):
+        code, errors = signalled(tmp_path / str(share), files, 0.3 + seconds * share, signal.SIGINT)
+        assert code == 130
+        said = [line for line in errors.splitlines() if not line.endswith("...")]
+        assert said in ([], ["Interrupted. The next run goes on from here."])
+
+
 def test_killed_at_any_moment(tmp_path, clean):
     files, seconds, expected = clean
     chance = random.Random(0)
     for kill in range(KILLS):
-        process = start(
-            tmp_path / "data", "run", "gira", files, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        time.sleep(seconds * (0.15 + 0.75 * (kill + chance.random()) / KILLS))
-        process.kill()
-        process.wait()
+        share = 0.15 + 0.75 * (kill + chance.random()) / KILLS
+        while signalled(tmp_path / "data", files, seconds * share, signal.SIGKILL)[0] != -signal.SIGKILL:
+            shutil.rmtree(tmp_path / "data")  # The run had ended first, which would prove nothing.
+            share *= 0.8
         bikeseg(tmp_path / "data", "run", "gira", files)
         assert contents(network_in(tmp_path / "data"), tables=None) == expected
         shutil.rmtree(tmp_path / "data")
