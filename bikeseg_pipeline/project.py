@@ -129,13 +129,13 @@ class Project:
             if twins := [other for other in declared if other != name and _slug(other) == _slug(name)]:
                 raise BikesegError(f"The name {name} is too like that of the network {twins[0]}.")
             if given or name not in declared:
+                given = given if name in declared else PRESETS.get(name, {}) | given
                 document = tomlkit.parse(self._text())
                 networks = document.setdefault("networks", tomlkit.table(is_super_table=True))
-                _amended(
-                    networks.setdefault(name, tomlkit.table()),
-                    given if name in declared else PRESETS.get(name, {}) | given,
+                _amended(networks.setdefault(name, tomlkit.table()), given)
+                self._write(
+                    tomlkit.dumps(document), declared | {name: _amended(declared.get(name, {}), given)}
                 )
-                self._write(tomlkit.dumps(document))
         (self.folder / name / "inbox").mkdir(parents=True, exist_ok=True)
 
     def add_layout(self, network: str, name: str, layout: dict[str, Any]) -> None:
@@ -150,18 +150,22 @@ class Project:
             document.get("networks", {})[network].get("layouts", {}).pop(name, None)
             # It is added as text, since tomlkit misplaces a table that is added beside dotted keys.
             section = _layout_section(network, name, layout)
-            text = f"{tomlkit.dumps(document).rstrip()}\n\n{section}"
-            with suppress(tomllib.TOMLDecodeError):
-                if tomllib.loads(text)["networks"] == wanted:
-                    return self._write(text)
-        raise BikesegError(f"Write {network} in bikeseg.toml as a section, not in braces, to add:\n{section}")
+            self._write(f"{tomlkit.dumps(document).rstrip()}\n\n{section}", wanted)
 
-    def _write(self, text: str) -> None:
-        draft = self.settings_file.with_suffix(".draft")
-        draft.write_text(text, encoding="utf-8")
-        if self.settings_file.exists():
-            draft.chmod(self.settings_file.stat().st_mode)
-        draft.replace(self.settings_file)
+    def _write(self, text: str, wanted: dict[str, Any]) -> None:
+        """Only if the text says what is wanted. Beside braces or dotted names of networks, it may not."""
+        with suppress(tomllib.TOMLDecodeError):
+            if tomllib.loads(text) == {"networks": wanted}:
+                draft = self.settings_file.with_suffix(".draft")
+                draft.write_text(text, encoding="utf-8")
+                if self.settings_file.exists():
+                    draft.chmod(self.settings_file.stat().st_mode)
+                draft.replace(self.settings_file)
+                return
+        raise BikesegError(
+            f"{self.settings_file} is left as it is. To have it changed, write each network as a section, "
+            "[networks.NAME], not in braces or dotted."
+        )
 
     def _checked(self, name: str, values: dict[str, Any]) -> Network:
         if not NETWORK_NAME.fullmatch(name) or name.lower() == "dagster":

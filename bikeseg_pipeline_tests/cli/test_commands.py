@@ -84,6 +84,13 @@ def test_a_period_is_chosen_by_month_and_a_mistake_keeps_the_results(tmp_path):
     assert (tmp_path / "bikeseg.toml").read_text() == settings
 
 
+def test_settings_that_cannot_be_amended_safely_are_left_alone(tmp_path):
+    text = 'networks.a.timezone = "UTC"\nnetworks.a.segments.k = 3\n'
+    (tmp_path / "bikeseg.toml").write_text(text)
+    assert "as a section" in bikeseg(tmp_path, "add", "a", "--feed", "http://127.0.0.1/", fails=True)[1]
+    assert (tmp_path / "bikeseg.toml").read_text() == text
+
+
 def test_a_wrong_setting_is_named(tmp_path):
     (tmp_path / "bikeseg.toml").write_text("[networks.gira.segments]\nkk = 3\n")
     assert "segments.kk: no such setting" in bikeseg(tmp_path, "run", "gira", fails=True)[1]
