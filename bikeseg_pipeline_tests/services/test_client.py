@@ -103,6 +103,15 @@ def test_headers_and_keys_follow_a_redirect_within_the_origin_only(server, new_s
     assert seen == [(query, "s3cret")] * 2 + [({"day": "1"}, None)] * 2
 
 
+@pytest.mark.parametrize("path", ["/long-s3cret/data", "/login?next=%2Fdata%3Fkey%3Dlong-s3cret"])
+def test_a_redirect_with_the_key_elsewhere_in_its_address_is_not_followed(server, new_server, path):
+    other = new_server()
+    server.answer = lambda request: request.reply(b"", 302, {"Location": other.url + path})
+    with pytest.raises(ServiceDown, match="holds the key"):
+        get(f"{server.url}/", 60, keys=["long-s3cret"])
+    assert not other.requests
+
+
 @pytest.mark.parametrize(
     ("url", "other", "is_same"),
     [

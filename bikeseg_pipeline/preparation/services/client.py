@@ -12,7 +12,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from http.client import responses
 from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from bikeseg_pipeline.digests import VERSION
 from bikeseg_pipeline.errors import BikesegError
@@ -21,6 +21,7 @@ from bikeseg_pipeline.settings.base import is_offline
 TRIES = 3
 BACKOFF_SECONDS = 0.25
 MAX_REPLY_BYTES = 64 << 20
+SHORTEST_KEY = 8  # A shorter value, such as a language, may stand in any address by chance.
 THREAD_NAME = "bikeseg-request"
 OFFLINE = "BIKESEG_OFFLINE is set, so nothing was asked"
 TOO_SLOW = "it did not answer in time"
@@ -161,7 +162,10 @@ def _without(keys: Collection[str], url: str) -> str:
     parts = urlsplit(url)
     query = parse_qsl(parts.query, keep_blank_values=True)
     kept = [(name, value) for name, value in query if not value or value not in keys]
-    return url if kept == query else parts._replace(query=urlencode(kept)).geturl()
+    url = url if kept == query else parts._replace(query=urlencode(kept)).geturl()
+    if any(len(key) >= SHORTEST_KEY and key in unquote(unquote(url)) for key in keys):
+        raise ServiceDown("it redirects to another host, by an address that holds the key")
+    return url
 
 
 def _reason_for(error: Exception) -> str:
