@@ -19,6 +19,8 @@ def parents(table: Table) -> list[Table]:
 
 
 def _shown_for(table: Table) -> list[Table]:
+    """An internal table stands for what it follows, or else for the first asset that is made with it."""
     if not table.is_internal:
         return [table]
-    return shown_tables(catalog.maker_of(table))[:1] or parents(table)
+    maker = catalog.maker_of(table)
+    return shown_tables(maker)[:1] if shown_tables(maker) and table not in maker.follows else parents(table)

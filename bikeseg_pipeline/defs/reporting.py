@@ -101,11 +101,12 @@ class Reporter:
         tags = {"dagster/data_version": state.version(table), "dagster/code_version": step.code_version}
         for parent in parents(table):
             key = dg.AssetKey(asset_key(self._run.name, parent))
-            tags[f"dagster/input_data_version/{key.to_user_string()}"] = state.version(parent)
-            if catalog.maker_of(parent).has_backfills:
-                latest = self._context.instance.fetch_materializations(key, limit=1).records
-                pointer = str(latest[0].storage_id) if latest else "NULL"
-                tags[f"dagster/input_event_pointer/{key.to_user_string()}"] = pointer
+            # Dagster compares a partitioned parent by its events, and any other by its version.
+            is_partitioned = catalog.maker_of(parent).has_backfills
+            events = self._context.instance.fetch_materializations(key, 1).records if is_partitioned else []
+            name = key.to_user_string()
+            tags[f"dagster/input_data_version/{name}"] = state.version(parent)
+            tags[f"dagster/input_event_pointer/{name}"] = str(events[0].storage_id) if events else "NULL"
         return tags
 
     def _days(

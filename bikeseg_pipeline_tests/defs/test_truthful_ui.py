@@ -1,6 +1,10 @@
 """What Dagster shows agrees with the warehouse."""
 
+import json
+import os
 import shutil
+import subprocess
+import sys
 from datetime import date
 from pathlib import Path
 
@@ -100,6 +104,35 @@ def test_an_asset_computes_and_what_is_published_is_one_set(ui):
     assert ui.update().success
     assert ui.shown("segments")["dagster/row_count"] == 2
     assert ui.tick().skip_message == "Nothing is new."
+
+
+def test_assets_are_in_sync_exactly_when_the_warehouse_is(ui):
+    def unsynced():
+        data = ui.city.folder.parent
+        environment = os.environ | {"BIKESEG_DATA": str(data), "DAGSTER_HOME": str(data / "dagster")}
+        command = [
+            Path(sys.executable).with_name("dagster-graphql"),
+            "-m",
+            "bikeseg_pipeline.definitions",
+            "-t",
+        ]
+        asked = subprocess.run(
+            [*command, "{assetNodes {assetKey {path} staleStatus}}"], env=environment, capture_output=True
+        )
+        nodes = json.loads(asked.stdout)["data"]["assetNodes"]
+        return {node["assetKey"]["path"][1] for node in nodes if node["staleStatus"] != "FRESH"}
+
+    assert ui.materialize("segments", segments={"k": 3}).success
+    found = unsynced()
+    assert {"segment_rebalancing", "published"} <= found
+    assert not found & {
+        "segments",
+        "station_segments",
+        "biclusters",
+        "analysis_days",
+        "stations",
+        "raw_trips",
+    }
 
 
 def test_each_day_shows_its_own_rows_or_that_it_is_empty(ui):

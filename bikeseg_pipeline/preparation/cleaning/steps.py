@@ -28,7 +28,11 @@ CAPACITIES_BY_DAY = sql(
 @step(
     makes=[tables.PRODUCTS, tables.VEHICLE_TYPES, tables.LISTED_CAPACITIES],
     reads=[raw.RAW_PRODUCTS, raw.RAW_VEHICLE_TYPES, raw.RAW_STATIONS, LIST_ORDER, ALIASES],
-    follows={tables.PRODUCTS: [raw.RAW_PRODUCTS], tables.VEHICLE_TYPES: [raw.RAW_VEHICLE_TYPES]},
+    follows={
+        tables.PRODUCTS: [raw.RAW_PRODUCTS],
+        tables.VEHICLE_TYPES: [raw.RAW_VEHICLE_TYPES],
+        tables.LISTED_CAPACITIES: [raw.RAW_STATIONS],
+    },
 )
 def clean_lists(run: Run) -> Result:
     """Ticket products and vehicle types by their latest lists, and each station's capacity over time."""
