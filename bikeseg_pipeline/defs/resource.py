@@ -16,6 +16,8 @@ from bikeseg_pipeline.project import Project, overrides_in
 from bikeseg_pipeline.settings.network import Network, RunOptions
 from bikeseg_pipeline.warehouse.step import Run
 
+UNSET = "unset"  # The launchpad of an asset hides a setting whose default is None.
+
 
 @dataclass(frozen=True)
 class Request:
@@ -61,7 +63,8 @@ def _settings() -> list[str]:
 
 def _flat(config: dict[str, Any]) -> dict[str, Any]:
     sections = {name: config.pop(name) for name in catalog.analysis_sections()}
-    return config | {f"{section}.{name}": v for section, own in sections.items() for name, v in own.items()}
+    config |= {f"{section}.{name}": v for section, own in sections.items() for name, v in own.items()}
+    return {name: None if value == UNSET else value for name, value in config.items()}
 
 
 def _config_fields(values: BaseModel, names: list[str]) -> dict[str, Any]:
@@ -75,7 +78,8 @@ def _config_fields(values: BaseModel, names: list[str]) -> dict[str, Any]:
         else:
             field = type(values).model_fields[name]
             description = _described(field.description or "", field.annotation)
-            fields[name] = (_config_type(field.annotation), Field(default, description=description))
+            shown = UNSET if default is None else default
+            fields[name] = (_config_type(field.annotation), Field(shown, description=description))
     return fields
 
 
@@ -88,7 +92,7 @@ def _config_type(annotation: Any) -> Any:
     """Dagster checks only the plain type. The settings' own model then names what is wrong with a value."""
     arguments = get_args(annotation)
     if type(None) in arguments:
-        return _config_type(arguments[0]) | None
+        return Any
     if get_origin(annotation) is list:
         return list[_config_type(arguments[0])]  # type: ignore[misc]
     if get_origin(annotation) is dict:
