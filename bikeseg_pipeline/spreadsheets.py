@@ -19,11 +19,12 @@ def write_csv(rows: duckdb.DuckDBPyRelation, path: Path) -> None:
     columns = []
     for number, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True), start=1):
         value = f"#{number}" if NEVER_TEXT.fullmatch(kind.id) else _escaped_sql(f"#{number}::VARCHAR")
-        columns.append(duckdb.SQLExpression(value).alias(_escaped(name)))
+        columns.append(duckdb.SQLExpression(value).alias(escaped(name)))
     rows.select(*columns).write_csv(str(path), header=True)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
+    """One cell's text."""
     for start in FORMULA_STARTS:
         text = re.sub(start, r"\1'\2", text)
     return text

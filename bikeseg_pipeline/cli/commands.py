@@ -164,6 +164,23 @@ def query(
 
 
 @app.command()
+def plan(
+    network: NetworkName,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Plan from the readings then, as '2024-06-01 06:30'.")
+    ] = None,
+    bikes: Annotated[int | None, typer.Option(min=3, metavar="N", help="The most bikes to move.")] = None,
+    csv: Annotated[bool, typer.Option("--csv", help="Print the stops as CSV.")] = False,
+) -> None:
+    """Say where to take bikes and where to leave them, from the latest readings."""
+    from bikeseg_pipeline.cli.planning import print_plan
+    from bikeseg_pipeline.project import Project
+    from bikeseg_pipeline.warehouse.step import Run
+
+    print_plan(Run(Project.current().existing_warehouse(network)), at, bikes, as_csv=csv)
+
+
+@app.command()
 def up(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000) -> None:
     """Start Dagster's UI and daemon, with the sensors and schedules on."""
     from bikeseg_pipeline.cli.serving import serve

@@ -33,8 +33,8 @@ def test_every_control_works_offline(demo, open_report):
 
     page.get_by_text("Days off", exact=True).click()
     worst = demo.value(
-        "SELECT name FROM station_rebalancing JOIN stations USING (station_id) WHERE day_kind = 'day off'"
-        " ORDER BY minutes_empty DESC, name"
+        "SELECT name FROM station_demand JOIN stations USING (station_id) WHERE NOT is_working_day"
+        " GROUP BY name ORDER BY sum(lost_pickups) DESC, name"
     )
     page.locator("#outages a:visible").first.click()
     expect(page.locator("#detail-name")).to_have_text(worst)
@@ -75,8 +75,12 @@ def test_every_control_works_offline(demo, open_report):
 
 def test_it_opens_with_the_answer_and_fits_a_phone(town, open_report):
     page = open_report(town, width=360)
-    expect(page.locator("header")).to_contain_text("=1+1 is empty the longest, 15 h a day")
-    expect(page.locator(".ranking .entry:visible").first).to_contain_text("08:00\N{EN DASH}23:00")
+    name, lost = town.rows(
+        "SELECT name, round(sum(lost_pickups))::INTEGER AS lost FROM station_demand JOIN stations USING (station_id)"
+        " WHERE is_working_day GROUP BY name ORDER BY sum(lost_pickups) DESC"
+    )[0]
+    expect(page.locator("header")).to_contain_text(f"{name} leaves the most without a bike, {lost} rider")
+    expect(page.locator(".ranking .entry:visible").first).to_contain_text("most in the hour from")
     expect(page.locator("#riders, .caution")).to_have_count(0)
     expect(page.locator("#mosaic .xtick text").first).to_have_text("8 Apr")
     page.locator("details").evaluate_all("folds => folds.forEach(fold => fold.open = true)")

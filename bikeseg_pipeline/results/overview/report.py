@@ -1,5 +1,7 @@
 """The content about segments and stations: their typical days, their outages, and who needs a van most."""
 
+from collections.abc import Callable
+from functools import partial
 from math import isnan
 
 from bikeseg_pipeline.report import wording
@@ -64,9 +66,11 @@ def _add_needs(session: Session, owners: list[Row], kind: str) -> None:
 
 
 def rankings(session: Session, stations: list[Row]) -> dict[str, list[Row]]:
-    """For each kind of day, two short lists: by outages, or by the peaks where there are only trips."""
+    """For each kind of day, two short lists: by lost trips, else by outages, else by the peaks."""
     has_outages = session.value("SELECT count(minutes_empty) FROM station_rebalancing")
-    rank = _by_outage if has_outages else _by_peak
+    rank: Callable[[dict[int, Row], int, str], Row] = _by_outage if has_outages else _by_peak
+    if lost := session.rows(sql("lost_by_hour")):
+        rank = partial(_by_lost_trips, {row[:3]: row[3] for row in lost})
     found = {}
     for kind, day_kind in enumerate(DAY_KINDS):
         known = {place: station for place, station in enumerate(stations) if station["needs"][kind]}
@@ -74,6 +78,27 @@ def rankings(session: Session, stations: list[Row]) -> dict[str, list[Row]]:
         if any(ranking["entries"] for ranking in lists):
             found[day_kind] = lists
     return found
+
+
+def _by_lost_trips(lost: dict[tuple, list[float]], stations: dict[int, Row], kind: int, side: str) -> Row:
+    hours = {place: lost.get((station["station_id"], kind, side), [0]) for place, station in stations.items()}
+    entries = [
+        {
+            "place": place,
+            "figure": wording.count(round(sum(hours[place])), "rider"),
+            "when": f"most in the hour from {hours[place].index(max(hours[place])):02}:00",
+            "hours": hours[place],
+        }
+        for place in _highest({place: sum(values) for place, values in hours.items()})
+    ]
+    lacking = "bike" if side == "empty" else "free dock"
+    return {
+        "side": side,
+        "headline": f"leaves the most without a {lacking}, {{figure}} a day",
+        "title": f"Riders who find no {lacking}",
+        "unit": "A day",
+        "entries": entries,
+    }
 
 
 def _by_outage(stations: dict[int, Row], kind: int, side: str) -> Row:

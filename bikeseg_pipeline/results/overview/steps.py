@@ -1,6 +1,7 @@
 """The overview of the stations."""
 
 from bikeseg_pipeline.preparation.stations.tables import STATIONS
+from bikeseg_pipeline.results.demand.tables import STATION_LOSSES
 from bikeseg_pipeline.results.overview.tables import STATION_OVERVIEW
 from bikeseg_pipeline.results.rebalancing.tables import STATION_REBALANCING
 from bikeseg_pipeline.results.segments.tables import LEFT_OUT_STATIONS, SEGMENTS, STATION_SEGMENTS
@@ -12,7 +13,7 @@ sql = sql_files(__package__)
 
 @step(
     makes=[STATION_OVERVIEW],
-    reads=[STATIONS, STATION_SEGMENTS, SEGMENTS, LEFT_OUT_STATIONS, STATION_REBALANCING],
+    reads=[STATIONS, STATION_SEGMENTS, SEGMENTS, LEFT_OUT_STATIONS, STATION_REBALANCING, STATION_LOSSES],
     skips_with_inputs=False,
 )
 def sum_up_stations(run: Run) -> Result:

@@ -1,6 +1,7 @@
 """One table with all that is said of each station."""
 
 from bikeseg_pipeline.preparation.stations.tables import STATIONS
+from bikeseg_pipeline.results.demand.tables import LOST_TRIPS
 from bikeseg_pipeline.results.segments.tables import SEGMENT_ID, STATION_SEGMENTS
 from bikeseg_pipeline.warehouse.table import Column, Table
 
@@ -14,11 +15,12 @@ STATION_OVERVIEW = Table(
         STATION_SEGMENTS.columns[-1],
         Column("left_out_reason", "VARCHAR", "Why it has no segment."),
         Column("minutes_empty", "DOUBLE", "Mean minutes a day without a bike."),
-        Column("minutes_full", "DOUBLE", "Mean minutes a day without a free dock."),
+        Column("minutes_full", "DOUBLE", "Mean minutes a day without a free dock that works."),
         Column(
             "morning_peak_bikes", "DOUBLE", "Mean bikes gained, or lost, from 06:00 to 10:00 on working days."
         ),
         Column("evening_peak_bikes", "DOUBLE", "Likewise from 16:00 to 20:00."),
+        LOST_TRIPS,
     ],
     key=("station_id",),
     is_published=True,

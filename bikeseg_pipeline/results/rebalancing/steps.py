@@ -1,6 +1,7 @@
 """Outages, peaks, and the effects of rain and holidays."""
 
 from bikeseg_pipeline.preparation.series.inputs import ANALYSED_SERIES, DAY_WEATHER
+from bikeseg_pipeline.results.demand.tables import STATION_DEMAND
 from bikeseg_pipeline.results.rebalancing import tables
 from bikeseg_pipeline.results.segments.tables import SEGMENT_DAYS, STATION_SEGMENTS
 from bikeseg_pipeline.warehouse.query import Query, query, sql_files
@@ -10,7 +11,11 @@ from bikeseg_pipeline.warehouse.table import Table
 sql = sql_files(__package__)
 
 
-@step(makes=[tables.STATION_HOURS, tables.STATION_REBALANCING], reads=ANALYSED_SERIES)
+@step(
+    makes=[tables.STATION_HOURS, tables.STATION_REBALANCING],
+    reads=[*ANALYSED_SERIES, STATION_DEMAND],
+    skips_with_inputs=False,
+)
 def measure_outages(run: Run) -> Result:
     """Sums up each station's empty and full hours, and its peaks."""
     return Result(

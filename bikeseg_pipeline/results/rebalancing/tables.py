@@ -8,7 +8,7 @@ _HOUR = [
     DAY_KIND,
     Column("hour", "TINYINT", "The local hour.", "BETWEEN 0 AND 23"),
     Column("minutes_empty", "DOUBLE", "Mean minutes of the hour without a bike.", "BETWEEN 0 AND 60"),
-    Column("minutes_full", "DOUBLE", "Mean minutes without a free dock.", "BETWEEN 0 AND 60"),
+    Column("minutes_full", "DOUBLE", "Mean minutes without a free dock that works.", "BETWEEN 0 AND 60"),
     Column("bikes", "DOUBLE", "Mean bikes."),
     Column("net_flow", "DOUBLE", "Mean arrivals less departures."),
 ]
@@ -17,7 +17,9 @@ _DAY = [
     _DAYS,
     Column("minutes_empty", "DOUBLE", "Mean minutes a day without a bike.", "BETWEEN 0 AND 1440"),
     Column("empty_hours", "VARCHAR", "The hours with 10 empty minutes or more, as `08:00-11:00`."),
-    Column("minutes_full", "DOUBLE", "Mean minutes a day without a free dock.", "BETWEEN 0 AND 1440"),
+    Column(
+        "minutes_full", "DOUBLE", "Mean minutes a day without a free dock that works.", "BETWEEN 0 AND 1440"
+    ),
     Column("full_hours", "VARCHAR", "The hours with 10 full minutes or more."),
     Column("morning_peak_bikes", "DOUBLE", "Mean bikes gained from 06:00 to 10:00; negative if lost."),
     Column("evening_peak_bikes", "DOUBLE", "Likewise from 16:00 to 20:00."),

@@ -17,11 +17,13 @@ SELECT
     outages.minutes_empty,
     outages.minutes_full,
     morning_peak_bikes,
-    evening_peak_bikes
+    evening_peak_bikes,
+    lost_trips
 FROM stations
 LEFT JOIN station_segments USING (station_id)
 LEFT JOIN segments USING (segment_id)
 LEFT JOIN left_out_stations USING (station_id)
+LEFT JOIN station_losses USING (station_id)
 LEFT JOIN outages USING (station_id)
 LEFT JOIN (FROM station_rebalancing WHERE day_kind = 'working day') USING (station_id)
 ORDER BY station_id

@@ -1,0 +1,110 @@
+"""Trips set against the polls: when a station could serve riders, and what only a van explains."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from bikeseg_pipeline.analysis.demand.history import (
+    PICKUPS,
+    RETURNS,
+    VAN_MIN_BIKES,
+    Hours,
+    Intervals,
+    TripEnds,
+)
+
+# Riders who start at one station within this time may be a group.
+TOGETHER_S = 300
+# Trips must number this share of the polls at which a station's bikes changed. If not, the files lack its
+# trips, perhaps because they call it by another id, and its polls say more.
+_LEAST_EXPLAINED = 0.5
+
+
+class IntervalTrips(NamedTuple):
+    """For each interval. The first two are (intervals, 2)."""
+
+    trips: np.ndarray
+    # The hours without supply. With a little supply, an hour counts by the share of a group that is lost.
+    shortage_h: np.ndarray
+    van_bikes: np.ndarray
+    # Whether the three above are to be used.
+    is_followed: np.ndarray
+
+
+def grouping_of(ends: TripEnds) -> float:
+    """The chance that a rider is followed by another of the same group.
+
+    Pairs of starts up to TOGETHER_S apart are groups or chance. Pairs in the next such span show the chance.
+    """
+    starts = (ends.station * 2.0**33 + ends.time)[ends.direction == PICKUPS]
+    near, next_near = (_pairs_within(starts, spans * TOGETHER_S) for spans in (1, 2))
+    companions = max(2 * near - next_near, 0) / max(len(starts), 1)
+    return companions / (1 + companions)
+
+
+def trips_by_interval(
+    ends: TripEnds, intervals: Intervals, hours: Hours, stations: int, grouping: float
+) -> IntervalTrips:
+    rows = len(intervals.hour)
+    is_followed = (intervals.hour >= 0) & hours.has_trips[intervals.hour]
+    found = IntervalTrips(
+        np.zeros((rows, 2), np.int16), np.zeros((rows, 2), np.float32), np.zeros(rows, np.int16), is_followed
+    )
+    if is_followed.any():
+        trips, changes = _follow(ends, intervals, stations, np.append(grouping ** np.arange(8), 0), found)
+        is_followed &= (trips >= _LEAST_EXPLAINED * changes)[intervals.station]
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _pairs_within(times: np.ndarray, span: float) -> int:
+    pairs = first = 0
+    for last, time in enumerate(times):
+        while times[first] <= time - span:
+            first += 1
+        pairs += last - first
+    return pairs
+
+
+@njit(cache=True, nogil=True)
+def _follow(
+    ends: TripEnds, intervals: Intervals, stations: int, share_lost: np.ndarray, found: IntervalTrips
+) -> np.ndarray:
+    """Follow each station's bikes from poll to poll, trip by trip. `share_lost` is by the supply left.
+
+    Returns each station's trips, and its intervals with a change: (2, stations).
+    """
+    station, start, _, _, change, supply = intervals
+    trips, shortage_h, van_bikes, is_followed = found
+    totals = np.zeros((2, stations))
+    last, far = 0, len(share_lost) - 1
+    for row in range(len(station)):
+        if not is_followed[row]:
+            continue
+        since, until, end = start[row], start[row + 1], last
+        while end < len(ends.time) and (ends.station[end], ends.time[end]) <= (station[row], since):
+            end += 1
+        last = end
+        while last < len(ends.time) and ends.station[last] == station[row] and ends.time[last] <= until:
+            trips[row, ends.direction[last]] += 1
+            last += 1
+        totals[0, station[row]] += last - end
+        totals[1, station[row]] += change[row] != 0
+        unexplained = change[row] - trips[row, RETURNS] + trips[row, PICKUPS]
+        van_bikes[row] = unexplained if abs(unexplained) >= VAN_MIN_BIKES else 0
+
+        bikes, docks, halfway = int(supply[row, PICKUPS]), int(supply[row, RETURNS]), (since + until) / 2
+        while since < until:
+            time, step = (ends.time[end], 2 * ends.direction[end] - 1) if end < last else (until, 0)
+            # What the trips do not explain came halfway, or before a trip that needed it.
+            if unexplained and time > halfway:
+                time, step, unexplained = halfway, unexplained, 0
+            elif unexplained and min(bikes + step, docks - step) < 0:
+                time, step, unexplained = (since + time) / 2, unexplained, 0
+            else:
+                end += 1
+            shortage_h[row, PICKUPS] += (time - since) / 3600 * share_lost[min(max(bikes, 0), far)]
+            shortage_h[row, RETURNS] += (time - since) / 3600 * share_lost[min(max(docks, 0), far)]
+            since, bikes, docks = time, bikes + step, docks - step
+    return totals

@@ -1,0 +1,58 @@
+"""`bikeseg plan`: the crew's sheet in the terminal, as CSV and as a page to print."""
+
+import csv
+import io
+import sys
+from dataclasses import astuple, fields
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from bikeseg_pipeline.errors import BikesegError
+from bikeseg_pipeline.results.demand.sheet import Sheet, Stop, make_sheet
+from bikeseg_pipeline.spreadsheets import escaped
+from bikeseg_pipeline.warehouse.step import Run
+
+
+def print_plan(run: Run, at: str | None, bikes: int | None, as_csv: bool) -> None:
+    sheet = make_sheet(run, None if at is None else _local_time(at, run.settings.timezone), bikes)
+    table, page = run.folder / "plan.csv", run.folder / "plan.html"
+    # The byte order mark makes Excel read the accents.
+    table.write_text(text := _csv(sheet), encoding="utf-8-sig")
+    page.write_text(sheet.as_html(), encoding="utf-8")
+    if as_csv:
+        print(text, end="")
+        sys.stderr.writelines(f"{warning}\n" for warning in sheet.warnings)
+    else:
+        print(sheet.title, sheet.summary, *sheet.warnings, *_lines(sheet), sep="\n")
+        print(f"\nTo print: {page}\nAs CSV:   {table}")
+
+
+def _local_time(given: str, timezone: str) -> datetime:
+    try:
+        time = datetime.fromisoformat(given.strip())
+    except ValueError:
+        raise BikesegError(f"{given!r} is no time. Write it as '2024-06-01 06:30'.") from None
+    zone = ZoneInfo(timezone)
+    return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+
+
+def _csv(sheet: Sheet) -> str:
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow([*(field.name for field in fields(Stop)), "read_at"])
+    for stop in sheet.stops:
+        cells = [escaped(value) if isinstance(value, str) else value for value in astuple(stop)]
+        writer.writerow([*cells, sheet.read_at.isoformat(timespec="seconds")])
+    return text.getvalue()
+
+
+def _lines(sheet: Sheet) -> list[str]:
+    lines = []
+    for action in ("take", "leave") if sheet.stops else ():
+        lines.append(f"\n{action.capitalize():>5}   Now  After  Saves  Station")
+        for stop in sheet.stops_to(action):
+            station = f"{stop.name} ({stop.station_id})" if stop.name else stop.station_id
+            # A feed's text must not steer the terminal.
+            station = "".join(character if character.isprintable() else " " for character in station)
+            figures = f"{stop.bikes:>5} {stop.bikes_now:>5} {stop.bikes_after:>6} {stop.trips_saved:>6.1f}"
+            lines.append(f"{figures}  {station}")
+    return lines
