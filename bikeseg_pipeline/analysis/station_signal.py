@@ -1,6 +1,7 @@
 """What the station analyses start from: a number for each station, day and 20 minutes of the clock."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -35,6 +36,12 @@ class Signal:
     def kind(self) -> SignalKind:
         return "fill" if self.daily_trips is None else "flow"
 
+    @cached_property
+    def traffic(self) -> np.ndarray:
+        """Under flow, the mean daily arrivals and departures by which each station's values were divided."""
+        assert self.daily_trips is not None
+        return np.maximum(_mean_trips(self.daily_trips), MIN_TRIPS_PER_DAY)
+
     @property
     def is_too_quiet(self) -> np.ndarray:
         """Stations whose flow is a few stray trips, which the scaling would blow up."""
@@ -66,8 +73,9 @@ def flow_signal(net_flow: np.ndarray, daily_trips: np.ndarray, is_working_day: n
     is_in_service = has_opened & np.logical_or.accumulate(has_trips[:, ::-1], axis=1)[:, ::-1]
     daily_trips = np.where(is_in_service, daily_trips, np.nan)
     net_flow[~is_in_service] = np.nan
-    net_flow *= (SLOTS_PER_HOUR / np.maximum(_mean_trips(daily_trips), MIN_TRIPS_PER_DAY))[:, None, None]
-    return Signal(net_flow, is_working_day, daily_trips)
+    signal = Signal(net_flow, is_working_day, daily_trips)
+    net_flow *= (SLOTS_PER_HOUR / signal.traffic)[:, None, None]
+    return signal
 
 
 def _mean_trips(daily_trips: np.ndarray) -> np.ndarray:

@@ -151,6 +151,28 @@ def remove(
 
 
 @app.command()
+def rename(
+    network: NetworkName,
+    segment: Annotated[int, typer.Argument(metavar="ID", help="The segment's id, as a run prints it.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help='Its new name, or "" for the generated one.')],
+) -> None:
+    """Give a segment a name of your own. It is kept in bikeseg.toml."""
+    from bikeseg_pipeline.cli.segments import rename_segment
+    from bikeseg_pipeline.project import Project
+
+    rename_segment(Project.current(), network, segment, name)
+
+
+@app.command()
+def redraw(network: NetworkName) -> None:
+    """Draw the standing segments afresh. Those that stay much the same keep their ids."""
+    from bikeseg_pipeline.cli.segments import redraw_segments
+    from bikeseg_pipeline.project import Project
+
+    redraw_segments(Project.current(), network)
+
+
+@app.command()
 def query(
     network: NetworkName,
     sql: Annotated[str, typer.Argument(metavar="SQL", help="Try SHOW TABLES, or FROM segments.")],

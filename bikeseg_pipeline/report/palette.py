@@ -34,12 +34,12 @@ BICLUSTER_TYPES = {
 # Steady days are the commonest and say least, so in the mosaic they recede.
 MOSAIC_TYPES = BICLUSTER_TYPES | {"steady": "#e7e6c3"}
 PLACES = {
-    "Residential": [BLUE, SKY, INDIGO],
-    "Workplace": [VERMILION, ORANGE],
+    **{use: [BLUE, SKY, INDIGO] for use in ("Residential", "Midday dip", "Daytime outflow")},
+    **{use: [VERMILION, ORANGE] for use in ("Workplace", "Midday rise", "Daytime inflow")},
     **{place: [PINK] for place in ("Night life", "Leisure")},
-    **{place: [GREEN] for place in ("Mostly full", "Well stocked", "Collects bikes")},
-    **{place: [WINE] for place in ("Mostly empty", "Low on bikes", "Loses bikes")},
-    **{place: [OLIVE, SAND] for place in ("Steady", "Balanced")},
+    **{place: [GREEN] for place in ("Collects bikes", "Net gain")},
+    **{place: [WINE] for place in ("Loses bikes", "Net loss")},
+    **{place: [OLIVE, SAND] for place in ("Steady", "Balanced", "Small swings", "Mixed use")},
     "All stations": [BLUE],
     "Outliers": [GREY],
 }

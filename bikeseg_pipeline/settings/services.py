@@ -5,6 +5,7 @@ An address may hold a key, so addresses and keys are left out whenever settings 
 
 import os
 import re
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
@@ -112,6 +113,9 @@ class HolidayOptions(ServiceOptions):
 
     url: Address = _secret("https://nagerholidays.com/api/v4/Holidays")
     """The service's address, without the country and the year. One without /v4/ is asked as v3 is."""
+
+    extra: list[date] = []
+    """Further days off, such as a local feast or a bridge day, as in [2024-11-29]."""
 
 
 class FeedOptions(HeaderOptions):

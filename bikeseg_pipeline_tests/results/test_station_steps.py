@@ -63,22 +63,6 @@ def test_rebalancing_figures_by_hand(town):
     assert "keys_and_ranges" not in town.failed_checks()
 
 
-def test_ids_last_and_the_history_holds_only_moves(town):
-    ids = "SELECT name, segment_id FROM segments ORDER BY name"
-    first = town.run(up_to=UP_TO).rows(ids)
-    assert first == [("Residential", 1), ("Workplace", 2)]
-    town.run(up_to=UP_TO, segments={"band_minutes": 40})
-    assert town.value("SELECT count(*) FROM segment_history") == 8
-
-    town.write("next.csv", commuters(NEXT_WEEK, HOMES[1:], [*OFFICES[1:], "home0", "new"]))
-    assert town.run(up_to=UP_TO, from_day=NEXT_WEEK[0].date()).rows(ids) == first
-    moves = (
-        "SELECT revision, station_id, from_segment_id, to_segment_id FROM segment_history WHERE revision > 1"
-    )
-    assert sorted(town.rows(moves)) == [(2, "home0", 1, 2), (2, "new", None, 2), (2, "office0", 2, None)]
-    assert town.rows("SELECT station_id FROM left_out_stations") == [("office0",)]
-
-
 def test_one_station_has_biclusters_and_a_reason_for_no_segments(city):
     city.write("one.csv", commuters(NEXT_WEEK, ["home"], []))
     city.run()

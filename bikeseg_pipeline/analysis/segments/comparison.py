@@ -81,7 +81,8 @@ def fill_from_typical(profiles: Profiles, days: np.ndarray) -> np.ndarray:
 
 
 def _whole_series(profiles: Profiles, is_day_used: np.ndarray | None) -> np.ndarray:
-    is_used = profiles.is_open if is_day_used is None else profiles.is_open & is_day_used[:, None]
+    is_counted = profiles.day_weights > 0
+    is_used = profiles.is_open & (is_counted if is_day_used is None else is_counted & is_day_used)[:, None]
     series = bridge_gaps(profiles.signal.values[:, is_used][profiles.stations])
     levels = np.nanmean(profiles.typical_days, axis=(1, 2))
     return np.where(np.isnan(series), levels[:, None], series)

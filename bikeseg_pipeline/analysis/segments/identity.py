@@ -1,17 +1,21 @@
-"""Segment ids that last from one analysis to the next."""
+"""Which segment of one grouping is which of another, so that ids last."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
-# The Jaccard overlap of stations that makes two segments the same: alone, or with the same kind of place.
-SAME_STATIONS, SAME_PLACE = 0.6, 0.2
+from bikeseg_pipeline.analysis.segments.methods import membership
+
+# The Jaccard overlap of stations that makes two segments the same: alone, or with the same use.
+SAME_STATIONS, SAME_USE = 0.5, 0.2
 
 Group = tuple[str, set[str]]
 
 
-def lasting_ids(segments: Sequence[Group], earlier: Mapping[int, Group], highest_id: int = 0) -> list[int]:
-    """An id for each segment, which is its kind of place and its stations.
+def lasting_ids(
+    segments: Mapping[int, Group], earlier: Mapping[int, Group], highest_id: int = 0
+) -> dict[int, int]:
+    """An id for each segment, which is given as its name and its stations.
 
     One that carries on an `earlier` segment has that id. A new one gets an id above `highest_id`, the
     highest ever given, so that an id never comes to mean something else. Stations that are in only one
@@ -19,18 +23,31 @@ def lasting_ids(segments: Sequence[Group], earlier: Mapping[int, Group], highest
     """
     from scipy.optimize import linear_sum_assignment
 
-    now = set().union(*(stations for _, stations in segments))
+    now = set().union(*(stations for _, stations in segments.values()))
     in_both = now & set().union(*(stations for _, stations in earlier.values()))
     earlier_ids = sorted(earlier)
     overlaps = np.zeros((len(segments), len(earlier)))
-    for row, (place, stations) in enumerate(segments):
-        for column, (old_place, old_stations) in enumerate(map(earlier.__getitem__, earlier_ids)):
+    for row, (name, stations) in enumerate(segments.values()):
+        for column, (old_name, old_stations) in enumerate(map(earlier.__getitem__, earlier_ids)):
             overlap = len(stations & old_stations) / max(len((stations | old_stations) & in_both), 1)
-            if overlap >= (SAME_PLACE if place == old_place else SAME_STATIONS):
+            if overlap >= (SAME_USE if _first_word(name) == _first_word(old_name) else SAME_STATIONS):
                 overlaps[row, column] = overlap
 
     pairs = zip(*linear_sum_assignment(overlaps, maximize=True), strict=True)
     kept = {row: earlier_ids[column] for row, column in pairs if overlaps[row, column]}
     first_new = max([highest_id, *earlier_ids]) + 1
     new_ids = iter(range(first_new, first_new + len(segments)))
-    return [kept[row] if row in kept else next(new_ids) for row in range(len(segments))]
+    return {key: kept[row] if row in kept else next(new_ids) for row, key in enumerate(segments)}
+
+
+def is_placed_alike(labels: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each station, whether its two segments are a pair in the pairing that shares the most stations."""
+    from scipy.optimize import linear_sum_assignment
+
+    one, other = membership(labels), membership(others)
+    rows, columns = linear_sum_assignment(one.T.astype(float) @ other, maximize=True)
+    return (one[:, rows] & other[:, columns]).any(axis=1)
+
+
+def _first_word(name: str) -> str:
+    return name.partition(" ")[0].rstrip(",")

@@ -1,151 +1,184 @@
-"""A distinct plain name and a sentence for each segment, from its template alone."""
+"""Names of at most four words that are true of four in five of a segment's stations.
 
-from collections import defaultdict
+A name is a use, such as "Residential", and may go on with a detail, such as "often empty". Each part is a
+test on the stations' own traits, and a name is true of a station that passes both.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from bikeseg_pipeline.analysis.day_shapes import DayShape, Move
-from bikeseg_pipeline.analysis.segments.profiles import DAY_OFF, WORKING_DAY
+from bikeseg_pipeline.analysis.day_shapes import EMPTY_UP_TO, FULL_FROM, NOTABLE_SWING
+from bikeseg_pipeline.analysis.segments.roles import ROLES
 from bikeseg_pipeline.analysis.station_signal import SignalKind
 
-PLACES = {
-    "residential": "Residential",
-    "working": "Workplace",
-    "night life": "Night life",
-    "always full": "Mostly full",
-    "always empty": "Mostly empty",
-    "steady": "Steady",
-}
-EVERYONE, OUTLIERS = "All stations", "Outliers"
-LEISURE, LEISURE_ORIGIN = "Leisure", "Start of outings"
-COLLECTS, LOSES = "Collects bikes", "Loses bikes"
-# A place is for leisure if it swings this many times more on days off.
-LEISURE_RATIO = 1.5
-# Flow is one-way if this share of its swing is not made up for by midnight.
-ONE_WAY_SHARE = 0.6
-# A qualifier needs a difference of this many notable changes between the namesakes.
-LEAST_DIFFERENCE = 0.3
-NOTABLE_SHIFT_H = 2.0
-
-Traits = dict[tuple[str, str], float]
+TRUE_OF, CLEARLY_TRUE_OF = 0.8, 0.9
+MOST_WORDS = 4
+OUTLIERS_ID = 0
+# These uses say so little that a name goes on to say how full the stations are, even without a namesake.
+VAGUE_USES = ("Steady", "Small swings", "Mixed use", "Midday dip", "Midday rise")
 
 
 @dataclass(frozen=True)
-class Wording:
-    """`place` is the name without the qualifiers that tell it from its namesakes."""
+class Phrase:
+    """Some words, the test behind them, and the stations that pass it."""
 
-    place: str
-    name: str
-    sentence: str
+    words: str
+    test: str
+    passes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Name:
+    """`text` begins with `use`. `share` of the segment's stations pass `test`."""
+
+    text: str
+    use: str
+    test: str
+    share: float
 
 
 def name_segments(
-    templates: list[dict[str, np.ndarray]], signal: SignalKind, has_outliers: bool = False
-) -> list[Wording]:
-    """Each template maps a kind of day to its curve. With `has_outliers`, the last is the outliers'."""
-    shapes = [{kind: DayShape(curve, signal) for kind, curve in days.items()} for days in templates]
-    places = [_place(days) for days in shapes] if len(shapes) > 1 else [EVERYONE]
-    if has_outliers:
-        places[-1] = OUTLIERS
-    namesakes: dict[str, dict[int, Traits]] = defaultdict(dict)
-    for position, place in enumerate(places):
-        namesakes[place][position] = _traits(shapes[position], place)
-    qualifiers = {
-        position: words for group in namesakes.values() for position, words in _tell_apart(group).items()
-    }
+    traits: pd.DataFrame, labels: np.ndarray, signal: SignalKind, earlier: Mapping[int, str] | None = None
+) -> dict[int, Name]:
+    """A different name for each segment id in `labels`. An `earlier` name stays while it is true and apt."""
+    from scipy.optimize import linear_sum_assignment
 
-    wordings = []
-    for position, (place, days) in enumerate(zip(places, shapes, strict=True)):
-        name = f"{place} ({', '.join(qualifiers[position])})" if qualifiers[position] else place
-        wordings.append(Wording(place, name, f"{name}: {_habits(days)}."))
-    return wordings
-
-
-def _place(days: dict[str, DayShape]) -> str:
-    main, off = next(iter(days.values())), days.get(DAY_OFF)
-    is_livelier_off = off and off.swing > max(LEISURE_RATIO * main.swing, 2 * main.notable)
-    # Without working days, nothing says that those who come and go are commuters.
-    if off and (is_livelier_off or off is main) and off.pattern in ("residential", "working", "night life"):
-        return {"working": LEISURE, "residential": LEISURE_ORIGIN}.get(off.pattern, PLACES["night life"])
-    if main.signal == "flow":
-        if main.pattern == "steady":
-            return "Balanced"
-        if abs(main.stock[-1]) > ONE_WAY_SHARE * main.swing:
-            return COLLECTS if main.stock[-1] > 0 else LOSES
-    elif main.pattern == "steady" and abs(main.level - 0.5) > 0.2:
-        return "Low on bikes" if main.level < 0.5 else "Well stocked"
-    return PLACES[main.pattern]
-
-
-def _traits(days: dict[str, DayShape], place: str) -> Traits:
-    """What can tell namesakes apart, in notable changes, under the words for less and for more of it."""
-    main = days[DAY_OFF] if place in (LEISURE, LEISURE_ORIGIN) else next(iter(days.values()))
-    is_fill = main.signal == "fill"
-    traits = {("mild", "strong"): main.swing / main.notable}
-    if is_fill:
-        traits["emptier", "fuller"] = 1.5 * main.level / main.notable
-    elif place not in (COLLECTS, LOSES):
-        traits["more departures", "more arrivals"] = main.stock[-1] / main.notable
-    if moves := main.moves():
-        traits["early", "late"] = moves[0].start_h / NOTABLE_SHIFT_H
-        traits["short day", "long day"] = (moves[-1].start_h - moves[0].start_h) / NOTABLE_SHIFT_H / 2
-    if (off := days.get(DAY_OFF, main)) is not main:
-        traits["calm days off", "busy days off"] = off.swing / off.notable / 2
-        if is_fill:
-            traits["emptier days off", "fuller days off"] = off.level / off.notable / 2
-    return traits
-
-
-def _tell_apart(group: dict[int, Traits]) -> dict[int, list[str]]:
-    """Split namesakes at the widest gap in any trait, and so on within each side. Twins get numbers."""
-    if len(group) == 1:
-        return {position: [] for position in group}
-    splits = []
-    for words in sorted(set.intersection(*map(set, group.values()))):
-        values = np.sort([traits[words] for traits in group.values()])
-        gaps = np.diff(values)
-        # Even splits keep the names short.
-        evenness = np.minimum(np.arange(1, len(values)), np.arange(len(values) - 1, 0, -1))
-        splits += [
-            (gap * even, words, value) for gap, even, value in zip(gaps, evenness, values, strict=False)
-        ]
-    width, words, last_low = max(splits, default=(0, ("", ""), 0))
-    if width < LEAST_DIFFERENCE:
-        return {position: [f"group {number}"] for number, position in enumerate(group, 1)}
-    qualifiers: dict[int, list[str]] = {}
-    for word, is_high in zip(words, (False, True), strict=True):
-        side = {
-            position: {other: value for other, value in traits.items() if other != words}
-            for position, traits in group.items()
-            if (traits[words] > last_low) == is_high
-        }
-        qualifiers |= {position: [word, *more] for position, more in _tell_apart(side).items()}
-    return qualifiers
-
-
-def _habits(days: dict[str, DayShape]) -> str:
-    when = {WORKING_DAY: "on working days", DAY_OFF: "on days off"}
-    return "; ".join(f"{when[kind]} {_habit(shape)}" for kind, shape in days.items())
-
-
-def _habit(shape: DayShape) -> str:
-    moves = shape.moves()
-    if shape.signal == "fill":
-        if not moves:
-            return f"stays about {100 * shape.level:.0f} % full"
-        extent = f"between {100 * shape.stock.min():.0f} % and {100 * shape.stock.max():.0f} % full"
-        verbs = ("empties", "refills" if moves[0].change < 0 else "fills")
-        return f"{', '.join(f'{verbs[move.change > 0]} {_span(move)}' for move in moves)} ({extent})"
-    if not moves:
-        return "arrivals and departures about balance"
-    return ", ".join(
-        f"{'gains' if move.change > 0 else 'loses'} bikes {_span(move)} "
-        f"({100 * abs(move.change):.0f} % of its daily trips)"
-        for move in moves
+    ids = [each for each in np.unique(labels).tolist() if each != OUTLIERS_ID]
+    names = (
+        {OUTLIERS_ID: Name("Outliers", "Outliers", "in no dense group", 1.0)} if OUTLIERS_ID in labels else {}
     )
+    if len(ids) == 1 and not names:
+        return {ids[0]: Name("All stations", "All stations", "any station", 1.0)}
+    earlier = earlier or {}
+    uses, details = _uses(traits, signal), _details(traits, signal)
+    use_of = {each: _use(uses, labels == each, earlier.get(each, "")) for each in ids}
+
+    for use in {phrase.words: phrase for phrase in use_of.values()}.values():
+        namesakes = [each for each in ids if use_of[each] is use]
+        in_namesake = np.isin(labels, namesakes)
+        options = [
+            _options(use, details, labels == each, in_namesake, len(namesakes), earlier.get(each))
+            for each in namesakes
+        ]
+        costs = pd.DataFrame([{text: cost for text, (cost, _) in own.items()} for own in options]).fillna(
+            np.inf
+        )
+        for row, column in zip(*linear_sum_assignment(costs.to_numpy()), strict=True):
+            names[namesakes[row]] = options[row][costs.columns[column]][1]
+    return dict(sorted(names.items()))
 
 
-def _span(move: Move) -> str:
-    clocks = (divmod(round(60 * hours) % (24 * 60), 60) for hours in (move.start_h, move.end_h))
-    return " to ".join(f"{hour:02}:{minute:02}" for hour, minute in clocks)
+def _use(uses: list[Phrase], is_member: np.ndarray, earlier: str) -> Phrase:
+    """The most telling use that is true. To displace an earlier one that still is, it must be clearly so."""
+    true = [use for use in uses if use.passes[is_member].mean() >= TRUE_OF]
+    standing = next((use for use in true if earlier.startswith(use.words)), true[0])
+    return next(use for use in true if use is standing or use.passes[is_member].mean() >= CLEARLY_TRUE_OF)
+
+
+def _options(
+    use: Phrase,
+    details: list[Phrase],
+    is_member: np.ndarray,
+    in_namesake: np.ndarray,
+    namesakes: int,
+    earlier: str | None,
+) -> dict[str, tuple[float, Name]]:
+    """The true names of one segment, each with a cost: the lower, the better it tells the segment apart."""
+    bare = Name(use.words, use.words, use.test, float(use.passes[is_member].mean()))
+    options = [(1.7 if namesakes > 1 or use.words in VAGUE_USES else -1, bare)]
+    in_others = in_namesake & ~is_member
+    for rank, detail in enumerate(details):
+        text, share = f"{use.words}, {detail.words}", float((use.passes & detail.passes)[is_member].mean())
+        if share >= TRUE_OF and len(text.split()) <= MOST_WORDS:
+            also_true_of = detail.passes[in_others].mean() if in_others.any() else 0
+            # A name that is barely true would soon have to go.
+            cost = rank / len(details) + also_true_of + 4 * (1 - share)
+            options.append((cost, Name(text, use.words, f"{use.test}, and {detail.test}", share)))
+    options += [
+        (10 + number, Name(f"{use.words} {number}", use.words, bare.test, bare.share))
+        for number in range(2, namesakes + 1)
+    ]
+    return {name.text: (cost - 3 * (name.text == earlier), name) for cost, name in options}
+
+
+def _uses(traits: pd.DataFrame, signal: SignalKind) -> list[Phrase]:
+    """From the most telling to the least. The last is true of any group that gets that far."""
+    notable = NOTABLE_SWING[signal]
+    words = {"steady": "Balanced"} if signal == "flow" else {}
+    lower, higher = {"fill": ("Midday dip", "Midday rise"), "flow": ("Daytime outflow", "Daytime inflow")}[
+        signal
+    ]
+    slight = _amount(notable / 5, signal)
+    return [
+        *(
+            _phrase(words.get(role, role.capitalize()), f"its role is {role}", traits.role == role)
+            for role in ROLES[:-1]
+        ),
+        _phrase(
+            lower, f"is {slight} or more lower by day than by night", traits.daytime_gain <= -notable / 5
+        ),
+        _phrase(
+            higher, f"is {slight} or more higher by day than by night", traits.daytime_gain >= notable / 5
+        ),
+        _phrase("Net loss", f"loses {slight} or more over a day", traits.net_gain <= -notable / 5),
+        _phrase("Net gain", f"gains {slight} or more over a day", traits.net_gain >= notable / 5),
+        _phrase(
+            "Small swings", f"swings by under {_amount(2 * notable, signal)}", traits.swing < 2 * notable
+        ),
+        Phrase("Mixed use", "no other use is true of the segment", np.ones(len(traits), dtype=bool)),
+    ]
+
+
+def _details(traits: pd.DataFrame, signal: SignalKind) -> list[Phrase]:
+    """From the most telling to the least. A trait that is NaN passes no test."""
+    big, huge = {"fill": (0.4, 0.6), "flow": (0.2, 0.35)}[signal]
+    fill, swing, hour = traits.mean_fill, traits.swing, traits.morning_h
+    is_commuted = traits.role.isin(["residential", "workplace"])
+    moves = ~traits.role.isin(["steady", "mixed"])
+    notable = NOTABLE_SWING[signal]
+    return [
+        _phrase("mostly empty", f"is at most {EMPTY_UP_TO * 100:.0f} % full on average", fill <= EMPTY_UP_TO),
+        _phrase("mostly full", f"is at least {FULL_FROM * 100:.0f} % full on average", fill >= FULL_FROM),
+        _phrase("often empty", "has no bike for 2 hours a day or more", traits.hours_empty >= 2),
+        _phrase("often full", "is 100 % full for 2 hours a day or more", traits.hours_full >= 2),
+        _phrase("low stock", "is at most a third full on average", fill <= 1 / 3),
+        _phrase("well stocked", "is at least half full on average", fill >= 0.5),
+        _phrase("half full", "is 40 % to 60 % full on average", fill.between(0.4, 0.6)),
+        _phrase("huge swings", f"swings by {_amount(huge, signal)} or more", swing >= huge),
+        _phrase("big swings", f"swings by {_amount(big, signal)} or more", swing >= big),
+        _phrase("one-third full", "is 25 % to 42 % full on average", fill.between(0.25, 0.42)),
+        _phrase("medium stock", "is a third to two thirds full on average", fill.between(1 / 3, 2 / 3)),
+        _phrase("mild swings", f"swings by under {_amount(big, signal)}", moves & (swing < big)),
+        _phrase(
+            "moderate swings",
+            f"swings by {_amount(big / 2, signal)} to {_amount(huge, signal)}",
+            swing.between(big / 2, huge),
+        ),
+        _phrase("early", "has made half its morning's change by 08:20", is_commuted & (hour < 8 + 1 / 3)),
+        _phrase("late", "makes half its morning's change after 09:20", is_commuted & (hour > 9 + 1 / 3)),
+        _phrase(
+            "losing bikes",
+            f"loses {_amount(notable, signal)} or more over a day",
+            traits.net_gain <= -notable,
+        ),
+        _phrase(
+            "gaining bikes",
+            f"gains {_amount(notable, signal)} or more over a day",
+            traits.net_gain >= notable,
+        ),
+        _phrase("busy", "has more trips than the median station", traits.relative_trips > 1),
+        _phrase("quiet", "has fewer trips than the median station", traits.relative_trips < 1),
+        _phrase("under half full", "is under half full on average", fill < 0.5),
+        _phrase("rarely empty", "has no bike for under half an hour a day", traits.hours_empty < 0.5),
+    ]
+
+
+def _phrase(words: str, test: str, passes: pd.Series) -> Phrase:
+    return Phrase(words, test, passes.to_numpy(dtype=bool))
+
+
+def _amount(share: float, signal: SignalKind) -> str:
+    return f"{100 * share:.0f} % of its {'docks' if signal == 'fill' else 'daily trips'}"

@@ -6,6 +6,8 @@ from pydantic import Field, field_validator
 
 from bikeseg_pipeline.settings.base import Options
 
+LONGEST_NAME = 60
+
 Method = Literal[
     "refined_ward", "ward", "complete", "average", "single", "dbscan", "k_medoids", "dtw_k_means"
 ]
@@ -42,7 +44,7 @@ class SegmentOptions(Options):
     """The most segments that may be chosen."""
 
     choose_by: Literal["carry_over", "silhouette"] = "carry_over"
-    """Choose by how well segments hold on days that they were not fitted on, or by silhouette."""
+    """Choose by held-out R² (carry_over): how well segments hold on other days. Or by silhouette."""
 
     min_stations: int | None = Field(default=None, ge=1)
     """The smallest segment, and DBSCAN's minPts. Unset, it is 5, and down to 2 below 40 stations."""
@@ -52,6 +54,22 @@ class SegmentOptions(Options):
 
     min_coverage: float = Field(default=0.5, ge=0, le=1)
     """Stations known for less than this share of the network's open time are left out."""
+
+    names: dict[int, str] = {}
+    """Your own names, by segment id, as in {3 = "Uphill homes"}. `bikeseg rename` sets them."""
+
+    redraws: int = Field(default=0, ge=0)
+    """Raise it by one to have the standing segments drawn afresh. `bikeseg redraw` does."""
+
+    @field_validator("names")
+    @classmethod
+    def _are_names(cls, names: dict[int, str]) -> dict[int, str]:
+        names = {segment: " ".join(name.split()) for segment, name in names.items()}
+        if not all(0 < len(name) <= LONGEST_NAME and name.isprintable() for name in names.values()):
+            raise ValueError(f"a name has 1 to {LONGEST_NAME} printable characters")
+        if len({name.casefold() for name in names.values()}) < len(names):
+            raise ValueError("two segments cannot have the same name")
+        return names
 
     @field_validator("also_try")
     @classmethod

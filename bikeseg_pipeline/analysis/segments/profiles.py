@@ -48,6 +48,8 @@ class Profiles:
     movements: np.ndarray
     """(stations, days): the mean change from one slot to the next."""
     day_weights: np.ndarray
+    relevance: np.ndarray
+    """(stations, days): a factor on the day weights, which is under 1 before a station changed."""
 
     @cached_property
     def typical_days(self) -> np.ndarray:
@@ -63,6 +65,17 @@ class Profiles:
         days = np.array([DAYS_PER_WEEK[kind.name] for kind in self.kinds])
         return days / days.sum()
 
+    def blocks(self, count: int) -> np.ndarray:
+        """(blocks, days) booleans: at most `count` runs of days, each with its part of every kind of day.
+
+        Today's fill says much about tomorrow's by itself, so scattered days would not be independent.
+        """
+        blocks = np.zeros((count, len(self.day_weights)), dtype=bool)
+        for kind in self.kinds:
+            for block, days in enumerate(np.array_split(kind.days, count) if len(kind.days) > 1 else []):
+                blocks[block, days] = True
+        return blocks[blocks.any(axis=1)]
+
     def mean_days(self, weights: np.ndarray) -> np.ndarray:
         """(weightings, days) -> (weightings, stations, kinds, 72), NaN where no weighted day is known."""
         means = np.empty((len(weights), len(self.stations), len(self.kinds), SLOTS_PER_DAY), dtype=np.float32)
@@ -71,20 +84,25 @@ class Profiles:
             for position, kind in enumerate(self.kinds):
                 values = self.signal.values[np.ix_(self.stations[chunk], kind.days)]
                 is_known = ~np.isnan(values) & kind.is_regular
-                own = weights[:, kind.days]
+                own = weights[:, kind.days] * self.relevance[chunk, None, kind.days]
                 mean = ratio(own @ np.where(is_known, values, 0), own @ is_known)
                 means[:, chunk, position] = mean.swapaxes(0, 1)
         return _blur(means) if self.signal.kind == "flow" else means
 
 
-def profile_stations(signal: Signal, min_coverage: float = 0.5) -> Profiles:
-    """Sort out the stations with too little data, and weigh the days."""
+def profile_stations(
+    signal: Signal, min_coverage: float = 0.5, is_unusual: np.ndarray | None = None
+) -> Profiles:
+    """Sort out the stations with too little data, and weigh the days. Unusual days count for nothing."""
     is_known = ~np.isnan(signal.values)
     is_open = open_times(is_known)
     if not is_open.any():
         raise NotEnoughData(f"no station's {signal.kind} is known in this period")
-    kinds = _day_kinds(signal.is_working_day, is_open)
-    coverage = (is_known & is_open).sum(axis=(1, 2)) / is_open.sum()
+    is_used = is_open if is_unusual is None else is_open & ~is_unusual[:, None]
+    if not is_used.any():
+        raise NotEnoughData("every day of this period is unusual or excluded")
+    kinds = _day_kinds(signal.is_working_day, is_used)
+    coverage = (is_known & is_used).sum(axis=(1, 2)) / is_used.sum()
 
     # A later reason replaces an earlier one, so the most basic comes last.
     left_out: dict[int, str] = {}
@@ -98,7 +116,7 @@ def profile_stations(signal: Signal, min_coverage: float = 0.5) -> Profiles:
         left_out[station] = f"{known} for {int(100 * coverage[station])} % of the time, and {needed}"
     for station in np.flatnonzero(signal.is_too_quiet).tolist():
         left_out[station] = f"under {MIN_TRIPS_PER_DAY:g} trip a day"
-    for station in np.flatnonzero(coverage == 0).tolist():
+    for station in np.flatnonzero(~(is_known & is_open).any(axis=(1, 2))).tolist():
         left_out[station] = (
             "no trips in this period" if signal.kind == "flow" else "no readings in this period"
         )
@@ -111,9 +129,9 @@ def profile_stations(signal: Signal, min_coverage: float = 0.5) -> Profiles:
         )
     movements = np.array([known_mean(np.abs(np.diff(signal.values[each])), axis=1) for each in stations])
     weights = _day_weights(movements, kinds)
-    return Profiles(
-        signal, stations, dict(sorted(left_out.items())), coverage, is_open, kinds, movements, weights
-    )
+    relevance = np.ones(movements.shape)
+    reasons = dict(sorted(left_out.items()))
+    return Profiles(signal, stations, reasons, coverage, is_open, kinds, movements, weights, relevance)
 
 
 def _day_kinds(is_working_day: np.ndarray, is_open: np.ndarray) -> list[DayKind]:

@@ -10,7 +10,7 @@ from bikeseg_pipeline.analysis.station_signal import ratio
 NO_VARIANCE = 1e-10
 
 
-def carry_over(held_out: np.ndarray, labels: np.ndarray) -> float:
+def explained_variance(held_out: np.ndarray, labels: np.ndarray) -> float:
     """The share of the variance between the rows of `held_out` that the labels explain, NaNs apart.
 
     It is adjusted as R squared is, so that random labels score 0 however many groups they have.
@@ -23,9 +23,14 @@ def carry_over(held_out: np.ndarray, labels: np.ndarray) -> float:
     return 1 - max(within, 0) / total  # Rounding can leave it just below 0.
 
 
-def chance_level(stations: int, segments: int) -> float:
-    """The least carry-over that counts as structure: three standard deviations of that of random labels."""
-    return float(np.clip(3 * np.sqrt(2 * (segments - 1)) / stations, 0.1, 0.5))
+def chance_level(series: np.ndarray, segments: int) -> float:
+    """The least held-out R² that counts as structure: three standard deviations of that of random labels.
+
+    Chance evens out over the independent directions in which the `series` (stations, T) differ.
+    """
+    variances = np.linalg.svd(series - series.mean(axis=0), compute_uv=False) ** 2
+    directions = variances.sum() ** 2 / (variances**2).sum() if variances.any() else 1
+    return float(np.clip(3 * np.sqrt(2 * (segments - 1) / directions) / len(series), 0.1, 0.5))
 
 
 def intrinsic_scores(comparison: Comparison, labels: np.ndarray) -> tuple[float, float]:

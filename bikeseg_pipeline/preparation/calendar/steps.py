@@ -57,7 +57,7 @@ def find_sun_times(run: Run, days: list[date]) -> Result:
 @step(
     makes=[HOLIDAYS],
     reads=[Input(DATA_DAYS, by_day=YEARS)],
-    settings=["country", "subdivision", "holidays.source"],
+    settings=["country", "subdivision", "holidays.source", "holidays.extra"],
     also_depends_on=lambda run: version("holidays"),
     partitioned_by="year",
     checks=[
@@ -75,16 +75,18 @@ def find_holidays(run: Run, years: list[date]) -> Result:
     from bikeseg_pipeline.preparation.calendar.public_holidays import NAMES, holidays_in
 
     with run.warehouse.reading() as session:
-        wanted = set(session.column(YEARS) if run.settings.country else ())
+        wanted = set(session.column(YEARS))
+    has_country = bool(run.settings.country)
 
     def rows_of(new_year: date) -> list[tuple]:
-        return sorted(holidays_in(new_year.year, run.settings).items())
+        extra = {day: "From the settings" for day in run.settings.holidays.extra if day.year == new_year.year}
+        return sorted((extra | (holidays_in(new_year.year, run.settings) if has_country else {})).items())
 
     source = NAMES[run.settings.holidays.source]
     result = _asked(
         run, HOLIDAYS, wanted.intersection(years), rows_of, source, lambda day: date(day.year, 1, 1)
     )
-    result.credits = {"holidays": source if wanted else None}
+    result.credits = {"holidays": source if wanted and has_country else None}
     return result
 
 

@@ -17,7 +17,7 @@ SUN_TIMES = Table(
 
 HOLIDAYS = Table(
     "holidays",
-    "The public holidays of the years that have data.",
+    "The public holidays of the years that have data, and the days in `holidays.extra`.",
     [DAY, Column("name", "VARCHAR", "The holiday's name.")],
     key=("day",),
     is_published=True,

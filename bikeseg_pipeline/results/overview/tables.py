@@ -2,7 +2,7 @@
 
 from bikeseg_pipeline.preparation.stations.tables import STATIONS
 from bikeseg_pipeline.results.demand.tables import LOST_TRIPS
-from bikeseg_pipeline.results.segments.tables import SEGMENT_ID, STATION_SEGMENTS
+from bikeseg_pipeline.results.segments.tables import CONFIDENCE, ROLE, SEGMENT_ID, STOCK_LEVEL
 from bikeseg_pipeline.warehouse.table import Column, Table
 
 STATION_OVERVIEW = Table(
@@ -12,7 +12,7 @@ STATION_OVERVIEW = Table(
         *STATIONS.columns,
         SEGMENT_ID,
         Column("segment", "VARCHAR", "That segment's name."),
-        STATION_SEGMENTS.columns[-1],
+        CONFIDENCE,
         Column("left_out_reason", "VARCHAR", "Why it has no segment."),
         Column("minutes_empty", "DOUBLE", "Mean minutes a day without a bike."),
         Column("minutes_full", "DOUBLE", "Mean minutes a day without a free dock that works."),
@@ -21,6 +21,8 @@ STATION_OVERVIEW = Table(
         ),
         Column("evening_peak_bikes", "DOUBLE", "Likewise from 16:00 to 20:00."),
         LOST_TRIPS,
+        ROLE,
+        STOCK_LEVEL,
     ],
     key=("station_id",),
     is_published=True,

@@ -2,10 +2,12 @@
 
 from bikeseg_pipeline.analysis.segments.options import SegmentOptions
 from bikeseg_pipeline.preparation.series.inputs import ANALYSED_SERIES
+from bikeseg_pipeline.results.days.tables import DAY_TYPES
 from bikeseg_pipeline.results.segments import tables
+from bikeseg_pipeline.results.segments.standing import Start, StoredModels, read_model
 from bikeseg_pipeline.warehouse.checks import Check
-from bikeseg_pipeline.warehouse.query import sql_files
-from bikeseg_pipeline.warehouse.step import Result, Run, step
+from bikeseg_pipeline.warehouse.query import Query, sql_files
+from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
 
 sql = sql_files(__package__)
 
@@ -29,51 +31,71 @@ HAS_STRUCTURE = Check(
 )
 
 
+UNUSUAL_DAYS = Query("SELECT day FROM day_types WHERE is_unusual")
+SETTINGS = ["segments", "days"]
+
+
 @step(
     makes=[tables.STATION_PROFILES, tables.LEFT_OUT_STATIONS, *FOLLOWS],
-    reads=ANALYSED_SERIES,
+    reads=[*ANALYSED_SERIES, Input(DAY_TYPES, UNUSUAL_DAYS)],
     follows=FOLLOWS,
-    settings=["segments"],
+    settings=SETTINGS,
+    also_depends_on=lambda run: (run.is_standing, run.settings.from_day),
     checks=[HAS_STRUCTURE],
 )
 def find_segments(run: Run) -> Result:
-    """Compares the stations' typical days by DTW, tries the clustering methods, and names the segments."""
-    from bikeseg_pipeline.analysis.segments.segmentation import segment_stations
+    """Compares the stations' typical days by DTW, updates or draws the segments, and names them."""
+    import pandas as pd
+
+    from bikeseg_pipeline.analysis.segments import frames
+    from bikeseg_pipeline.analysis.segments.model import segment_stations
     from bikeseg_pipeline.preparation.series.signal import read_signal
 
     options = run.options(SegmentOptions)
     with run.warehouse.reading() as session:
-        signal = read_signal(session, options.signal)
-        earlier = session.frame(
-            "SELECT recorded.*, place FROM $recorded AS recorded LEFT JOIN segments USING (segment_id)",
-            recorded=sql("recorded_segments"),
-        )
-        highest_id = session.value("SELECT coalesce(max(to_segment_id), 0) FROM segment_history")
-    found = segment_stations(signal, options, earlier, highest_id, run.settings.dask_scheduler)
+        named = read_signal(session, options.signal)
+        days = pd.DatetimeIndex(named.days).date
+        is_unusual = pd.Index(days).isin(session.column(UNUSUAL_DAYS))
+        # The stored models are no declared input: they are this step's own past, which `record_segments`
+        # keeps.
+        start = Start(None, "fit", "own settings")
+        if run.is_standing:
+            start = StoredModels(session, run, named.signal.kind, days[0], days[-1]).start()
+        earlier = read_model(session, start.revision)
+    found = segment_stations(named, options, is_unusual, earlier, start.mode, run.settings.dask_scheduler)
+    reason = start.reason
+    if reason == "update" and start.mode == "update" and found.is_fresh:
+        reason = "better fit" if found.is_better_fit else "refit"
     return Result(
         {
-            tables.STATION_PROFILES: found.station_profiles(),
-            tables.LEFT_OUT_STATIONS: found.left_out_stations(),
-            tables.DTW_DISTANCES: found.dtw_distances(),
-            tables.DENDROGRAM: found.dendrogram(),
-            tables.CLUSTER_CANDIDATES: found.choice.candidates,
-            tables.SEGMENTATION: found.overview(),
-            tables.STATION_SEGMENTS: found.station_segments(),
-            tables.SEGMENTS: found.segment_list(),
-            tables.SEGMENT_TEMPLATES: found.templates(),
-            tables.SEGMENT_DAYS: found.segment_days(),
+            tables.STATION_PROFILES: frames.station_profiles(found),
+            tables.LEFT_OUT_STATIONS: frames.left_out_stations(found),
+            tables.DTW_DISTANCES: frames.dtw_distances(found),
+            tables.DENDROGRAM: frames.dendrogram(found),
+            tables.CLUSTER_CANDIDATES: frames.cluster_candidates(found),
+            tables.SEGMENTATION: frames.overview(found).assign(reason=reason),
+            tables.STATION_SEGMENTS: frames.station_segments(found),
+            tables.SEGMENTS: frames.segments(found, options.names),
+            tables.SEGMENT_TEMPLATES: frames.segment_templates(found),
+            tables.SEGMENT_DAYS: frames.segment_days(found),
         }
     )
 
 
 @step(
-    makes=[tables.SEGMENT_HISTORY],
-    reads=[tables.STATION_SEGMENTS, tables.SEGMENTS, tables.SEGMENTATION],
+    makes=[tables.SEGMENT_HISTORY, tables.SEGMENT_MODELS, tables.SEGMENT_MODEL_INPUTS],
+    reads=[*ANALYSED_SERIES, tables.STATION_SEGMENTS, tables.SEGMENTS, tables.SEGMENTATION],
+    settings=SETTINGS,
+    also_depends_on=lambda run: (run.is_standing, run.settings.from_day),
     skips_with_inputs=False,
 )
-def record_moves(run: Run) -> Result:
-    """Adds the stations that changed segment to the history, which no skipped analysis empties."""
-    moves = sql("moves", recorded=sql("recorded_segments"))
+def record_segments(run: Run) -> Result:
+    """Stores the standing model, and adds its moves to the history. Both outlive a skipped analysis."""
     with run.warehouse.reading() as session:
+        analysed = session.rows("SELECT signal, first_day, last_day FROM segmentation")
+        if not (analysed and run.is_standing):
+            return Result()
+        moves = sql("moves", recorded=sql("recorded_segments"))
         history = session.arrow("FROM segment_history UNION ALL BY NAME FROM $moves", moves=moves)
-    return Result({tables.SEGMENT_HISTORY: history})
+        models = StoredModels(session, run, *analysed[0]).tables_after()
+    return Result({tables.SEGMENT_HISTORY: history, **models})

@@ -10,12 +10,19 @@ SIGNAL = Column(
     "VARCHAR",
     "`fill`, the share of docks with a bike, or `flow`: arrivals less departures an hour, over daily trips.",
 )
+CONFIDENCE = Column("confidence", "DOUBLE", "The chance that a fit on other weeks places it alike.", SHARE)
+ROLE = Column(
+    "role", "VARCHAR", "How the station itself is used, such as `residential`, whatever its segment."
+)
+STOCK_LEVEL = Column(
+    "stock_level", "VARCHAR", "`low`, `medium` or `high`: its mean fill in thirds. NULL under flow."
+)
 _MINUTE = Column("minute_of_day", "SMALLINT", "When the slot begins, local time.", "BETWEEN 0 AND 1420")
 _PERIOD = [Column("first_day", "DATE", "The first day analysed."), Column("last_day", "DATE", "The last.")]
 _METHOD = Column("method", "VARCHAR", "The clustering method.")
 _SILHOUETTE = Column("silhouette", "DOUBLE", "How far apart the segments lie.", "BETWEEN -1 AND 1")
 _CARRY_OVER = Column(
-    "carry_over", "DOUBLE", "The share of variance explained on held-out days; chance is 0.", "<= 1"
+    "carry_over", "DOUBLE", "Held-out R²: the share of variance explained on other days; chance is 0.", "<= 1"
 )
 
 STATION_PROFILES = Table(
@@ -79,7 +86,7 @@ CLUSTER_CANDIDATES = Table(
         Column("calinski_harabasz", "DOUBLE", "Variance between the segments over that within them."),
         _CARRY_OVER,
         Column("is_eligible", "BOOLEAN", "False with a tiny segment, or with mostly outliers."),
-        Column("is_chosen", "BOOLEAN", "Whether it gave the segments."),
+        Column("is_chosen", "BOOLEAN", "Whether a fresh fit chooses it. Standing segments may differ."),
     ],
     key=("method", "setting"),
     is_published=True,
@@ -100,17 +107,32 @@ SEGMENTATION = Table(
         _CARRY_OVER,
         Column("structure", "VARCHAR", "`distinct`, `gradual`, `weak`, `none` or `untested`."),
         Column("verdict", "VARCHAR", "The same in a sentence."),
+        Column("reason", "VARCHAR", "As in `segment_history`, or `own settings` for a run that has its own."),
     ],
     is_published=True,
 )
 
 STATION_SEGMENTS = Table(
     "station_segments",
-    "The segment of each station.",
+    "The segment of each station, and its own role and stock level.",
     [
         STATION_ID,
         SEGMENT_ID,
-        Column("confidence", "DOUBLE", "The share of resamples of the days that keep it there.", SHARE),
+        CONFIDENCE,
+        ROLE,
+        STOCK_LEVEL,
+        Column(
+            "swing", "DOUBLE", "The widest range of a typical day, as a share of its docks or daily trips."
+        ),
+        Column(
+            "daytime_gain", "DOUBLE", "How much more it holds by day than by night on working days, likewise."
+        ),
+        Column("mean_fill", "DOUBLE", "Its mean fill on the usual days. NULL under flow.", SHARE),
+        Column(
+            "changed_around",
+            "DATE",
+            "When its use changed abruptly, to about a week, if it did in the period.",
+        ),
     ],
     key=("station_id",),
     is_published=True,
@@ -121,12 +143,17 @@ SEGMENTS = Table(
     "The kinds of station that the network has.",
     [
         Column("segment_id", "INTEGER", "Lasts while the segment does. 0 holds DBSCAN's outliers.", ">= 0"),
-        Column("name", "VARCHAR", "A plain name that no other segment has."),
+        Column("name", "VARCHAR", "Yours from the settings, or else `generated_name`. No other has it."),
         Column("stations", "INTEGER", "Its size.", ">= 1"),
-        Column("sentence", "VARCHAR", "Its name, and what its stations do through the day."),
-        Column("place", "VARCHAR", "The name without its qualifiers, such as Residential."),
+        Column("sentence", "VARCHAR", "Its name, and what its mean station does through the day."),
+        Column("place", "VARCHAR", "The use with which `generated_name` begins, such as Residential."),
         Column("typical_station_id", "VARCHAR", "The station nearest to all its others."),
         Column("confidence", "DOUBLE", "The mean confidence of its stations.", SHARE),
+        Column(
+            "generated_name", "VARCHAR", "At most four words, true of at least four in five of its stations."
+        ),
+        Column("name_test", "VARCHAR", "What a station must pass for that name to be true of it."),
+        Column("name_share", "DOUBLE", "The share of its stations that do.", SHARE),
     ],
     key=("segment_id",),
     is_published=True,
@@ -161,7 +188,7 @@ SEGMENT_DAYS = Table(
 
 SEGMENT_HISTORY = Table(
     "segment_history",
-    "Each station's first segment and every move since. An analysis that moves no station adds no row.",
+    "Each station's first standing segment and every move since. An analysis without moves adds no row.",
     [
         Column("revision", "INTEGER", "Counts the analyses that changed something, from 1."),
         *_PERIOD,
@@ -169,7 +196,45 @@ SEGMENT_HISTORY = Table(
         Column("from_segment_id", "INTEGER", "Where it was; NULL if it had no segment."),
         Column("to_segment_id", "INTEGER", "Where it went; NULL if it was left out."),
         Column("to_segment_name", "VARCHAR", "That segment's name at the time."),
+        Column(
+            "reason",
+            "VARCHAR",
+            "`first fit`; `update`, on the station's own evidence; a redraw for a `better fit`, on `request` "
+            "or for `new settings`; `corrected data`; or `refit`, where the segments could not be updated. "
+            "NULL from release 0.1.0.",
+        ),
     ],
     key=("revision", "station_id"),
     is_published=True,
+)
+
+SEGMENT_MODELS = Table(
+    "segment_models",
+    "The standing model and its recent predecessors: each one's stations, and what it was made from.",
+    [
+        Column("revision", "INTEGER", "Counts the models."),
+        *_PERIOD,
+        Column("settings", "VARCHAR", "Those that bear on it, as JSON."),
+        Column("data_digest", "VARCHAR", "Of the period's rows in `segment_model_inputs`."),
+        Column("reason", "VARCHAR", "As in `segment_history`."),
+        Column("is_valid", "BOOLEAN", "False once its data or its settings have changed."),
+        STATION_ID,
+        SEGMENT_ID,
+        Column("name", "VARCHAR", "The segment's generated name."),
+    ],
+    key=("revision", "station_id"),
+    is_internal=True,
+)
+
+SEGMENT_MODEL_INPUTS = Table(
+    "segment_model_inputs",
+    "Each station's days as the models last saw them, by which a later run tells what was corrected.",
+    [
+        DAY,
+        STATION_ID,
+        Column("amount", "DOUBLE", "The minutes known under fill, and the trips under flow."),
+        Column("checksum", "UBIGINT", "Of the day's signal."),
+    ],
+    key=("day", "station_id"),
+    is_internal=True,
 )

@@ -1,14 +1,9 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
-from bikeseg_pipeline.analysis.segments.candidates import choose_segments
-from bikeseg_pipeline.analysis.segments.comparison import compare_stations
+from bikeseg_pipeline.analysis.segments.model import segment_stations
 from bikeseg_pipeline.analysis.segments.options import SegmentOptions
-from bikeseg_pipeline.analysis.segments.profiles import profile_stations
-from bikeseg_pipeline.analysis.segments.summary import describe_segments, station_confidence
-from bikeseg_pipeline.analysis.station_signal import Signal
+from bikeseg_pipeline.analysis.station_signal import NamedSignal, Signal
 
 HOURS = np.arange(72) / 3
 # Fill at some hours of a working day, and of a day off.
@@ -42,17 +37,18 @@ def plant():
     return make
 
 
+def named(signal):
+    """The stations are s00, s01 and so on, and the first day is a Monday."""
+    stations, days = signal.values.shape[:2]
+    ids = np.array([f"s{number:02}" for number in range(stations)], dtype=object)
+    return NamedSignal(signal, ids, np.datetime64("2024-04-01") + np.arange(days))
+
+
 @pytest.fixture
 def segment():
-    def run(signal, **settings):
+    def run(signal, earlier=None, mode="update", is_unusual=None, **settings):
         options = SegmentOptions(**{"also_try": [], **settings})
-        profiles = profile_stations(signal, options.min_coverage)
-        comparison = compare_stations(profiles, options)
-        choice = choose_segments(profiles, comparison, options)
-        segments = describe_segments(profiles, comparison, choice.labels)
-        confidence = station_confidence(profiles, segments, options.level_discount)
-        return SimpleNamespace(
-            **vars(choice), profiles=profiles, comparison=comparison, segments=segments, confidence=confidence
-        )
+        model = earlier and earlier.model
+        return segment_stations(named(signal), options, is_unusual, model, mode if earlier else "fit")
 
     return run

@@ -49,7 +49,7 @@ def test_closed_nights_and_outages_count_against_no_station(plant, segment):
     assert found.profiles.left_out == {}
     assert np.isnan(found.profiles.typical_days[:, :, :24]).all()
     assert np.isfinite(found.profiles.typical_days[:, :, 24:]).all()
-    assert len(found.segments) == 4
+    assert len(found.names) == 4
 
 
 def test_a_scrap_of_a_day_off_is_no_typical_day(plant):
@@ -92,3 +92,13 @@ def test_distances_agree_with_tslearn(plant):
     assert banded.distances == pytest.approx(np.sqrt((5 * working**2 + 2 * off**2) / 7), rel=1e-4)
     thesis = compare_stations(profiles, SegmentOptions(compare="whole_series", warping="free"))
     assert thesis.distances == pytest.approx(cdist_dtw(signal.values.reshape(5, -1)), rel=1e-4)
+
+
+def test_unusual_days_count_for_nothing(plant):
+    signal, _ = plant()
+    is_unusual = np.arange(14) == 2
+    clean = profile_stations(signal, is_unusual=is_unusual).typical_days
+    signal.values[:, 2] = np.arange(72) % 2
+    assert profile_stations(signal, is_unusual=is_unusual).typical_days == pytest.approx(clean)
+    with pytest.raises(NotEnoughData, match="every day of this period is unusual"):
+        profile_stations(signal, is_unusual=np.ones(14, dtype=bool))

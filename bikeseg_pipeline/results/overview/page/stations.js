@@ -55,14 +55,16 @@ function mapLayers(place, chosen) {
 
 function describe(station, segment) {
   const link = (data, text) => element("a", { href: "#stations", ...data }, text);
-  const sure = "of resamples of the days";
+  const sure = "that a fit on other weeks places";
   let about;
   if (station) {
     about = [`Id ${station.station_id}${station.capacity ? `, ${count(station.capacity, "dock")}` : ""}. `];
     if (segment) about.push("In ", link({ "data-segment": segment.segment_id }, segment.name), ". ");
     else about.push(`It has no segment${station.left_out_reason ? `: ${station.left_out_reason}` : ""}.`);
+    if (station.role)
+      about.push(`Its own role: ${station.role}${station.stock_level ? `, with ${station.stock_level} stock` : ""}. `);
     if (station.confidence !== null)
-      about.push(`Confidence: it stays there in ${percent(station.confidence)} ${sure}.`);
+      about.push(`Confidence: ${percent(station.confidence)} ${sure} it alike.`);
   } else {
     const typical = typicalPlace(segment);
     about = [
@@ -73,7 +75,7 @@ function describe(station, segment) {
     about.push(
       segment.confidence === null
         ? "."
-        : `. Confidence: they stay together in ${percent(segment.confidence)} ${sure}.`,
+        : `. Confidence: ${percent(segment.confidence)} ${sure} one of them alike.`,
     );
   }
   byId("detail-name").replaceChildren(mark(segment ?? NO_SEGMENT), (station ?? segment).name);

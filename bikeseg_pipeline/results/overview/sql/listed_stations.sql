@@ -7,6 +7,8 @@ SELECT
     capacity,
     segment_id,
     confidence,
+    role,
+    stock_level,
     left_out_reason
 FROM station_overview
 WHERE coalesce(segment, left_out_reason) IS NOT NULL

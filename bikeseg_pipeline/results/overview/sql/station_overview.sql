@@ -13,6 +13,8 @@ SELECT
     segment_id,
     segments.name AS segment,
     station_segments.confidence,
+    role,
+    stock_level,
     left_out_stations.reason AS left_out_reason,
     outages.minutes_empty,
     outages.minutes_full,

@@ -1,0 +1,19 @@
+"""The kinds of days in the report: a curve for each, and the list of unusual days."""
+
+from bikeseg_pipeline.report.section import Content, Row, Section
+from bikeseg_pipeline.warehouse.query import sql_files
+from bikeseg_pipeline.warehouse.session import Session
+
+sql = sql_files(__package__)
+
+
+def _content(session: Session, page: Row) -> Content:
+    kinds = session.records(sql("report_kinds"))
+    unusual = session.records(
+        "SELECT strftime(day, '%a %-d %B %Y') AS date, day_type, reason"
+        " FROM day_types WHERE is_unusual ORDER BY day"
+    )
+    return Content({"day_types": kinds, "unusual_days": unusual}, {"day-types": "Day types"} if kinds else {})
+
+
+SECTION = Section(_content)
