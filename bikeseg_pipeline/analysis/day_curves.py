@@ -30,11 +30,13 @@ def day_curves(signal: Signal, bandwidth_hours: float = 1.0, cache_folder: Path 
     """(stations, days, 24): Gaussian Nadaraya-Watson smoothing of each day's known hourly means.
 
     A curve with too few known hours is all NaN, and so is an hour at which the network is usually closed.
+    Flow is in bikes an hour over `flow_noise`, so that chance moves the curves of all stations equally.
     """
     hourly = _hourly_means(signal.values)
     hourly[signal.is_too_quiet] = np.nan
     if signal.daily_trips is not None:
-        hourly /= _season(signal.daily_trips)[:, None]
+        mean_trips = known_mean(signal.daily_trips, axis=1)[:, None]
+        hourly *= ratio(mean_trips, flow_noise(signal.daily_trips))[:, :, None]
     is_known = ~np.isnan(hourly)
     is_open = open_times(is_known)
     is_regular = regular_times(is_open)
@@ -47,6 +49,14 @@ def day_curves(signal: Signal, bandwidth_hours: float = 1.0, cache_folder: Path 
     curves[:, :, ~is_regular] = np.nan
     curves[~is_usable | np.isnan(curves[:, :, is_regular]).any(axis=2)] = np.nan
     return curves
+
+
+def flow_noise(daily_trips: np.ndarray) -> np.ndarray:
+    """(stations, days): the bikes that a station gains or loses in a day by chance, as a standard deviation.
+
+    Arrivals and departures are about Poisson, so that is the root of the trips expected at that season.
+    """
+    return np.sqrt(known_mean(daily_trips, axis=1)[:, None] * _season(daily_trips))
 
 
 def smoothing_matrix(bandwidth_hours: float, cache_folder: Path | None = None) -> np.ndarray:
@@ -78,10 +88,7 @@ def _hat_matrix(bandwidth_hours: float) -> np.ndarray:
 
 
 def _season(daily_trips: np.ndarray) -> np.ndarray:
-    """For each day, the traffic of the weeks around it as a share of the period's.
-
-    Without it, every station's winter days would be one faint curve. A rainy day still is.
-    """
+    """For each day, the traffic of the weeks around it as a share of the period's."""
     traffic = pd.Series(known_mean(daily_trips, axis=0))
     around = traffic.rolling(SEASON_DAYS, center=True, min_periods=1).mean()
     return ratio(around.to_numpy(), np.array(traffic.mean())).clip(LEAST_SEASON)

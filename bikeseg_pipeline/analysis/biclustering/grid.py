@@ -1,16 +1,11 @@
-"""The stations x days grid of curves, checked and put in the form that both searches work on."""
+"""What a search needs of a stations x days grid of curves, whichever model its biclusters follow."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-
-from bikeseg_pipeline.analysis.biclustering.moments import COUNT, SQUARES, WIDTH_MULTIPLE, h_score
-from bikeseg_pipeline.errors import NotEnoughData
-
-# A time of day that fewer curves than this have, such as a nightly closure, is not scored.
-LEAST_KNOWN_SHARE = 0.1
 
 
 class Block(NamedTuple):
@@ -26,60 +21,37 @@ class Block(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
-    """Stations stand in an order that their curves decide, so the input's order changes no result."""
+class Grid(ABC):
+    """`cells` is (stations, days, width): each curve as the model's kernels read it, zero where unknown."""
 
-    moments: np.ndarray
-    """(stations, days, width): see the `moments` module."""
-    source_rows: np.ndarray
-    """Each station's row in the input."""
-    is_scored_time: np.ndarray
+    cells: np.ndarray
+    is_known: np.ndarray
 
-    @property
-    def is_known(self) -> np.ndarray:
-        return self.moments[:, :, COUNT] > 0
+    @cached_property
+    def flat(self) -> np.ndarray:
+        return self.cells.reshape(-1, self.cells.shape[2])
 
-    def h_score(self, block: Block) -> float:
-        return h_score(self.moments[block.cells].sum(axis=(0, 1)))
+    def block(self, stations: np.ndarray, days: np.ndarray) -> Block:
+        return Block(stations, days, int(self.is_known[stations[:, None], days].sum()))
+
+    def part(self, block: Block) -> Self:
+        return replace(self, cells=self.cells[block.cells], is_known=self.is_known[block.cells])
 
     def variance(self) -> float:
         """The H-score of the whole grid."""
-        return h_score(self.moments.sum(axis=(0, 1)))
+        return self.h_score(self.block(*map(np.arange, self.is_known.shape)))
 
+    @abstractmethod
+    def h_score(self, block: Block) -> float: ...
 
-def make_grid(curves: ArrayLike) -> Grid:
-    """A curve with a NaN at any scored time is unknown."""
-    values = _checked(curves)
-    has_value = ~np.isnan(values)
-    is_scored_time = has_value.sum(axis=(0, 1)) >= LEAST_KNOWN_SHARE * has_value.any(axis=2).sum()
-    is_known = (has_value | ~is_scored_time).all(axis=2) & is_scored_time.any()
-    if (known := is_known.sum()) < 2:
-        raise NotEnoughData(f"Biclusters need at least 2 complete day curves, and there are {known}.")
+    @abstractmethod
+    def grow(self, is_free: np.ndarray, seed: int, delta: float) -> tuple[Block, int]:
+        """A large bicluster of free cells around the seed cell, and the number of cells visited for it."""
 
-    scored = values.compress(is_scored_time, axis=2)
-    scored[~is_known] = 0
-    stations, days, times = scored.shape
-    fingerprint = np.einsum("sdt,dt->s", scored, np.random.default_rng(0).random((days, times)))
-    source_rows = np.lexsort((is_known.sum(axis=1), fingerprint))
-    scored, is_known = scored[source_rows], is_known[source_rows]
-    # Centred on one curve, so that sums of squares keep their precision; scaled to make them means.
-    scored -= scored[np.unravel_index(np.flatnonzero(is_known)[known // 2], is_known.shape)].copy()
-    scored *= is_known[:, :, None] / np.sqrt(times)
+    @abstractmethod
+    def carve(self, stations: np.ndarray, days: np.ndarray, delta: float) -> Block:
+        """The bicluster that the paper's deletions and additions leave of a submatrix."""
 
-    moments = np.zeros((stations, days, -(-(times + 2) // WIDTH_MULTIPLE) * WIDTH_MULTIPLE))
-    moments[:, :, :times] = scored
-    moments[:, :, SQUARES] = np.einsum("sdt,sdt->sd", scored, scored)
-    moments[:, :, COUNT] = is_known
-    return Grid(moments, source_rows, is_scored_time)
-
-
-def _checked(curves: ArrayLike) -> np.ndarray:
-    try:
-        values = np.asarray(curves, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise ValueError("curves must be a regular array of numbers.") from None
-    if values.ndim != 3:
-        raise ValueError(f"curves must have the shape (stations, days, T), not {values.shape}.")
-    if np.isinf(values).any():
-        raise ValueError("curves holds infinite values; mark unknown curves with NaN.")
-    return values
+    def exchange_stations(self, blocks: list[Block], delta: float) -> list[Block]:
+        """Biclusters on the same days that cover more curves, if the model has a way to find them."""
+        return blocks

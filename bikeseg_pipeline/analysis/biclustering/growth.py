@@ -30,7 +30,7 @@ FIRST_LOOK_CELLS = 4
 def grow(
     moments: np.ndarray, is_free: np.ndarray, day_count: int, seed: int, delta: float
 ) -> tuple[np.ndarray, np.ndarray, int, int]:
-    """A bicluster's station offsets, days and size, and the number of cells visited to find it."""
+    """A bicluster's stations, days and size, and the number of cells visited to find it."""
     seed_day = seed % day_count
     all_stations, all_days = np.arange(0, len(moments), day_count), np.arange(day_count)
     all_days[0], all_days[seed_day] = seed_day, 0  # The choice of days starts from the first.
@@ -41,28 +41,32 @@ def grow(
     near_days = _neighbours(moments, is_free, all_days, seed - seed_day, template, delta, near_total)
     visits = len(all_stations) + day_count
     if len(near_stations) + len(near_days) <= 2:
-        return near_stations, near_days, 1, visits
+        return near_stations // day_count, near_days, 1, visits
 
     set_template(template, near_total[0])
     trial_stations = near_stations[:: 1 + len(near_stations) // MOST_TRIAL_STATIONS]
     trial_days = near_days[:: 1 + len(near_days) // MOST_TRIAL_DAYS]
     gains = _gains(moments, is_free, trial_stations, trial_days, template, delta)
     visits += gains.size
-    days = _richest_days(gains, trial_days)
+    days = richest_days(gains, trial_days)
 
     best_stations, best_days, best_size = near_stations, near_days, 0
     stations = near_stations
     for turn in range(2 * MOST_ALTERNATIONS):
         if turn % 2 == 0:
-            stations, size, cost = _fitting_lines(moments, is_free, all_stations, days, template, delta)
+            stations, size, cost = fitting_lines(
+                moments, is_free, all_stations, days, template, delta, WORST_RESIDUE
+            )
         else:
-            days, size, cost = _fitting_lines(moments, is_free, all_days, stations, template, delta)
+            days, size, cost = fitting_lines(
+                moments, is_free, all_days, stations, template, delta, WORST_RESIDUE
+            )
         visits += cost
         if size > best_size:
             best_stations, best_days, best_size = stations, days, size
         elif turn >= 2 or size == 0:
             break
-    return best_stations, best_days, best_size, visits
+    return best_stations // day_count, best_days, best_size, visits
 
 
 @kernel
@@ -112,7 +116,7 @@ def _gains(
 
 
 @kernel
-def _richest_days(gains: np.ndarray, days: np.ndarray) -> np.ndarray:
+def richest_days(gains: np.ndarray, days: np.ndarray) -> np.ndarray:
     """The days on which the stations that gain at all gain most together. `gains` is (days, stations).
 
     Days join the first one greedily. The search goes on past a loss, which a later day may make up for.
@@ -149,13 +153,14 @@ def _worth_with(sums: np.ndarray, gains: np.ndarray, day: int) -> float:
 
 
 @kernel
-def _fitting_lines(
+def fitting_lines(
     moments: np.ndarray,
     is_free: np.ndarray,
     lines: np.ndarray,
     crossings: np.ndarray,
     template: np.ndarray,
     delta: float,
+    worst_residue: float,
 ) -> tuple[np.ndarray, int, int]:
     """As many of the lines nearest the template as keep H <= delta; their curves; the cells visited.
 
@@ -173,7 +178,7 @@ def _fitting_lines(
             visits += 1
             if place >= FIRST_LOOK_CELLS and residue > NEIGHBOUR_RESIDUE * delta * known:
                 break
-        if known and residue <= WORST_RESIDUE * delta * known:
+        if known and residue <= worst_residue * delta * known:
             residues[count], ranking[count] = residue / known, line
             count += 1
     sort_by(residues[:count], ranking[:count])

@@ -1,11 +1,12 @@
 """The default search: grow candidates around many seed curves, and always take the largest."""
 
 import heapq
+from itertools import count
 
 import numpy as np
 
 from bikeseg_pipeline.analysis.biclustering.grid import Block, Grid
-from bikeseg_pipeline.analysis.biclustering.growth import grow
+from bikeseg_pipeline.analysis.biclustering.moments import kernel
 
 # The search may visit this many cells, and this many more for each curve, so its time is linear.
 BASE_VISITS = 7_000_000
@@ -16,36 +17,63 @@ OPENING_SHARE = 0.1
 # A bicluster with a smaller share of the curves tells nothing about the network.
 LEAST_SHARE = 1e-4
 MOST_BARREN_SEEDS = 30
+# Candidates rank by size / days to this power. One that spans many days blocks its stations on all of them,
+# and leaves smaller rectangles to the others.
+DAY_PENALTY = 0.3
+# When this many biclusters are found, they exchange stations.
+EXCHANGE_AT = 32
 
 
 def search_largest_first(grid: Grid, delta: float) -> list[Block]:
-    """Biclusters in the order found."""
-    is_known = grid.is_known
-    day_count, width = grid.moments.shape[1:]
-    moments = grid.moments.reshape(-1, width)
-    is_free = np.ones(len(moments), bool)
-    seeds = np.random.default_rng(0).permutation(np.flatnonzero(is_known)).tolist()
+    """Biclusters in about the order found."""
+    is_free = np.ones_like(grid.is_known)
+    seeds = np.random.default_rng(0).permutation(np.flatnonzero(grid.is_known)).tolist()
     curve_count = len(seeds)
     least_size = max(2, int(LEAST_SHARE * curve_count))
     budget = BASE_VISITS + VISITS_PER_CURVE * curve_count
     credit, barren_seeds = OPENING_SHARE * budget, 0
-    candidates: list[tuple[int, int, np.ndarray, np.ndarray]] = []
+    candidates: list[tuple[float, int, int, Block]] = []
+    tie_breakers = count()
     found = []
 
     while candidates or (seeds and (credit > 0 or barren_seeds < MOST_BARREN_SEEDS)):
         if seeds and (credit > 0 or not candidates):
             seed = seeds.pop()
         else:
-            negated_size, seed, stations, days = heapq.heappop(candidates)
-            cells = stations[:, None] + days
-            if is_free[cells].all():
-                is_free[cells] = False
-                found.append(Block(stations // day_count, days, -negated_size))
-                credit += (1 - OPENING_SHARE) * budget * -negated_size / curve_count
-        if is_free[seed]:
-            stations, days, size, visits = grow(moments, is_free, day_count, seed, delta)
+            _, _, seed, block = heapq.heappop(candidates)
+            if _take(is_free, block.stations, block.days):
+                found.append(block)
+                credit += (1 - OPENING_SHARE) * budget * block.size / curve_count
+                if len(found) == EXCHANGE_AT:
+                    found = grid.exchange_stations(found, delta)
+                    seeds += _mark_taken(is_free, found, grid.is_known)
+        if is_free.flat[seed]:
+            block, visits = grid.grow(is_free, seed, delta)
             credit -= visits + VISITS_PER_CALL
-            barren_seeds = 0 if size >= least_size else barren_seeds + 1
-            if size >= least_size:
-                heapq.heappush(candidates, (-size, seed, stations, days))
+            barren_seeds = 0 if block.size >= least_size else barren_seeds + 1
+            if block.size >= least_size:
+                rank = -block.size / len(block.days) ** DAY_PENALTY
+                heapq.heappush(candidates, (rank, next(tie_breakers), seed, block))
     return found
+
+
+@kernel
+def _take(is_free: np.ndarray, stations: np.ndarray, days: np.ndarray) -> bool:
+    """Take the cells if all are still free, and tell whether they were."""
+    for station in stations:
+        for day in days:
+            if not is_free[station, day]:
+                return False
+    for station in stations:
+        for day in days:
+            is_free[station, day] = False
+    return True
+
+
+def _mark_taken(is_free: np.ndarray, found: list[Block], is_known: np.ndarray) -> list[int]:
+    """Make `is_free` true of `found` again, and return the curves that this sets free."""
+    was_taken = ~is_free & is_known
+    is_free[:] = True
+    for block in found:
+        is_free[block.cells] = False
+    return np.flatnonzero(was_taken & is_free).tolist()

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from bikeseg_pipeline.analysis.biclustering.grid import Grid, make_grid
+from bikeseg_pipeline.analysis.biclustering.effects import Effect, Model
+from bikeseg_pipeline.analysis.biclustering.grid import Grid
+from bikeseg_pipeline.analysis.biclustering.inputs import prepare
 from bikeseg_pipeline.analysis.biclustering.searches import Search, find_biclusters
 from bikeseg_pipeline.analysis.parallel import parallel_map
 
@@ -19,14 +21,21 @@ SAMPLE_DAYS = 14
 
 
 def sweep_deltas(
-    curves: ArrayLike, search: Search = "largest_first", scheduler: str | None = None
+    curves: ArrayLike,
+    search: Search = "largest_first",
+    scheduler: str | None = None,
+    *,
+    station_effect: Effect = "none",
+    day_effect: Effect = "none",
+    max_shift: float = 0,
 ) -> pd.DataFrame:
     """One row for each delta tried, in rising order. Large inputs are swept on a seeded sample.
 
     Columns: `delta`, `variance_share` (delta over the H-score of all curves together), `curves` (how
     many were searched), `biclusters`, `unassigned_share`, `summed_h` and `ten_largest_share`.
+    The effects and the shift are those of `FunctionalBiclustering`.
     """
-    return sweep_grid(make_grid(curves), search, scheduler)
+    return sweep_grid(prepare(curves, Model(station_effect, day_effect, max_shift)).grid, search, scheduler)
 
 
 def sweep_grid(grid: Grid, search: Search, scheduler: str | None) -> pd.DataFrame:
@@ -53,7 +62,7 @@ def _sample(grid: Grid) -> Grid:
     curve_counts = is_known[:, days].sum(axis=1)
     stations = random.permutation(np.flatnonzero(curve_counts))
     stations = np.sort(stations[: np.searchsorted(curve_counts[stations].cumsum(), SAMPLE_CURVES) + 1])
-    return Grid(grid.moments[np.ix_(stations, days)], grid.source_rows[stations], grid.is_scored_time)
+    return grid.part(grid.block(stations, days))
 
 
 def _outcome(grid: Grid, search: Search, variance: float, share: float) -> dict[str, float]:

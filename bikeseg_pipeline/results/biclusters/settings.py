@@ -6,6 +6,8 @@ from pydantic import Field
 
 from bikeseg_pipeline.settings.base import Options
 
+Effect = Literal["none", "constant", "curve"]
+
 
 class BiclusterOptions(Options):
     """How each station's days are smoothed and grouped."""
@@ -21,6 +23,15 @@ class BiclusterOptions(Options):
 
     delta: float | None = Field(default=None, gt=0)
     """The largest H-score of a bicluster. Unset, it is the elbow of the delta sweep."""
+
+    station_effect: Effect = "none"
+    """What each station may add to its bicluster's template. With constant, only the shapes must be alike."""
+
+    day_effect: Effect = "none"
+    """What each day may add to its bicluster's template."""
+
+    max_shift_hours: float = Field(default=0, ge=0, le=4, multiple_of=0.5)
+    """How far a curve may run ahead of its bicluster's template, or behind it."""
 
 
 OPTIONS = BiclusterOptions
