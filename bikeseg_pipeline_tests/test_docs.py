@@ -52,7 +52,7 @@ def test_the_lyon_example(real_data, city, tmp_path):
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     needed = dict(re.findall(r"(\w+): (\d+) biclusters cover 75", output))
     assert 65 <= int(needed["paper"]) <= 94
-    assert int(needed["largest_first"]) <= 30
+    assert int(needed["largest_first"]) <= 25
     city.add(timezone="Europe/Paris").load(tmp_path / "velov.csv")
     assert city.rows("SELECT count(*), count(DISTINCT station_id) FROM status") == [(346 * 181, 346)]
     assert city.value("SELECT name FROM stations WHERE station_id = '1016'") == "PÊCHERIE"

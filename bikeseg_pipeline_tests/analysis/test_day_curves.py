@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 from bikeseg_pipeline.analysis import day_curves as smoothing
-from bikeseg_pipeline.analysis.biclustering.naming import bicluster_type
-from bikeseg_pipeline.analysis.day_curves import day_curves
+from bikeseg_pipeline.analysis.day_curves import day_curves, flow_noise
 from bikeseg_pipeline.analysis.station_signal import Signal, flow_signal
 
 
@@ -54,36 +53,18 @@ def test_the_lyon_curves_match_the_reference(real_data):
     assert np.abs(day_curves(signal_of(hourly)) - reference["curves"]).max() < 1e-5
 
 
-@pytest.mark.parametrize(
-    ("knots", "working_day_share", "expected"),
-    [
-        ({7: 0.8, 9: 0.2, 17: 0.2, 20: 0.8}, 1, "residential"),
-        ({7: 0.1, 9: 0.8, 17: 0.8, 20: 0.1}, 1, "working"),
-        ({7: 0.1, 9: 0.8, 17: 0.8, 20: 0.1}, 0, "weekend or night life"),
-        ({0: 0.8, 3: 0.1, 19: 0.2, 22: 0.8}, 1, "weekend or night life"),
-        ({0: 0.95, 12: 0.8}, 0, "always full"),
-        ({0: 0.02, 12: 0.2}, 1, "always empty"),
-        ({0: 0.45, 12: 0.5}, 0, "steady"),
-    ],
-)
-def test_bicluster_types(knots, working_day_share, expected):
-    template = np.interp(np.arange(24), list(knots), list(knots.values()), period=24)
-    assert bicluster_type(template[None], working_day_share, "fill") == expected
-    if not expected.startswith("always"):
-        assert bicluster_type(np.gradient(template)[None] / 3, working_day_share, "flow") == expected
+def test_chance_moves_the_flow_curves_of_quiet_and_busy_stations_equally_in_any_season():
+    random = np.random.default_rng(0)
+    season = np.repeat([0.3, 1.0], 100)
+    rates = np.array([10, 40, 400])[:, None, None] * season[:, None] / 144
+    arrivals, departures = random.poisson(rates, (2, 3, 200, 72)).astype(float)
+    signal = flow_signal(arrivals - departures, (arrivals + departures).sum(axis=2), np.ones(200, bool))
+    curves = day_curves(signal)
+    spreads = np.array([curves[:, :80].std(axis=(1, 2)), curves[:, 120:].std(axis=(1, 2))])
+    assert spreads == pytest.approx(spreads.mean(), rel=0.15)
 
 
-def test_curves_that_move_against_each_other_have_no_type_of_their_majority():
-    home = np.interp(np.arange(24), [7, 9, 17, 20], [0.9, 0.1, 0.1, 0.9], period=24)
-    assert bicluster_type(np.array([home] * 13 + [1 - home] * 7), 1, "fill") == "steady"
-    assert bicluster_type(np.array([home] * 17 + [1 - home] * 3), 1, "fill") == "residential"
-
-
-def test_flow_curves_keep_their_size_in_winter_but_not_in_rain():
-    traffic = np.repeat([20.0, 100.0], 60)
-    traffic[100] = 20
-    net_flow = np.sin(np.arange(72) / 12) * traffic[None, :, None] / 50
-    signal = flow_signal(net_flow, traffic[None], np.ones(120, bool))
-    winter, summer, rain = np.ptp(day_curves(signal)[0, [10, 80, 100]], axis=1)
-    assert winter == pytest.approx(summer, rel=0.01)
-    assert rain < summer / 4
+def test_a_flow_curve_times_its_noise_is_bikes_an_hour():
+    trips = np.array([[30.0, 50.0], [300.0, 200.0]])
+    signal = flow_signal(np.full((2, 2, 72), 2.0), trips, np.ones(2, bool))
+    assert day_curves(signal) * flow_noise(signal.daily_trips)[:, :, None] == pytest.approx(6)

@@ -27,7 +27,7 @@ TOLERANCE = 1e-3
 # In multiples of the residue that noise of size delta leaves against the seed's own station and day.
 BREAK_EVEN_RESIDUE = 1.25
 # What the calls of one step of growth cost, in cells visited.
-VISITS_PER_STEP = 5000
+VISITS_PER_STEP = 1000
 
 
 @dataclass(frozen=True)
@@ -142,12 +142,15 @@ class EffectGrid(Grid):
         residues = align(self.flat, self.positions, cells, effects[1], seed_curve + effects[0])[1]
         noise = delta * (4 if self.model.effects == ("curve", "curve") else 2)
         gains = (BREAK_EVEN_RESIDUE * (cells >= 0) - residues / noise).astype(np.float32)
-        if self.model.station_effect == "curve":
-            gains[0] = 0  # The effects were read from the seed's day, so every station fits there.
+        # An effect that is a curve was read from the seed's own day or station, which fits it for that alone.
+        for axis in (0, 1):
+            if self.model.effects[axis] == "curve":
+                _along(axis, gains)[0] = 0
         gains[~is_free[stations, days[:, None]]] = -np.inf
         chosen = richest_days(gains, np.arange(len(days)))
         visits = sum(is_free.shape) + gains.size + VISITS_PER_STEP
-        return self.block(stations[gains[chosen].sum(axis=0) > 0], days[chosen]), visits
+        joins = (gains[chosen].sum(axis=0) > 0) | (stations == seed_lines[0])
+        return self.block(stations[joins], days[chosen]), visits
 
     def _without_worst(self, block: Block, residues: np.ndarray, h_score: float) -> Block:
         """The paper's deletions: of many lines, all that fit worse than the average; else the worst one."""

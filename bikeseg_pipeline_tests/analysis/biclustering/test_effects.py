@@ -126,7 +126,13 @@ def test_any_input_keeps_the_rules(search, seed):
 
 @pytest.mark.parametrize(
     "options",
-    [{"station_effect": True}, {"day_effect": "yes"}, {"max_shift": -1}, {"max_shift": np.nan}, {"max_shift": 1e9}],
+    [
+        {"station_effect": True},
+        {"day_effect": "yes"},
+        {"max_shift": -1},
+        {"max_shift": np.nan},
+        {"max_shift": 1e9},
+    ],
 )
 def test_a_bad_option_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):

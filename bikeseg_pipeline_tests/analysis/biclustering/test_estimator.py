@@ -6,7 +6,7 @@ import pytest
 from sklearn.base import clone
 
 from bikeseg_pipeline.analysis import FunctionalBiclustering
-from bikeseg_pipeline.analysis.biclustering import estimator
+from bikeseg_pipeline.analysis.biclustering import estimator, largest_first
 from bikeseg_pipeline.errors import NotEnoughData
 
 both_searches = pytest.mark.parametrize("search", ["largest_first", "paper"])
@@ -159,5 +159,23 @@ def test_the_paper_search_begins_with_the_hundred_biclusters_of_funcc(real_data,
 def test_largest_first_is_far_more_compact_on_lyon(velov):
     paper, default = FunctionalBiclustering(search="paper").fit(velov), FunctionalBiclustering().fit(velov)
     assert 65 <= count_to_cover(paper, 0.75) <= 94
-    assert count_to_cover(default, 0.75) <= 30
+    assert count_to_cover(default, 0.75) <= 25
     assert_keeps_the_rules(default, velov)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_count_on_lyon_owes_nothing_to_the_order_of_the_days(velov, seed):
+    shuffled = velov[:, np.random.default_rng(seed).permutation(7)]
+    assert count_to_cover(FunctionalBiclustering().fit(shuffled), 0.75) <= 25
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_exchange_of_stations_keeps_the_rules_and_covers_more(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    curves = random.normal(size=(150, 1, 3)) + random.normal(size=(150, 6, 3))
+    curves[random.random((150, 6)) < 0.05] = np.nan
+    model = FunctionalBiclustering(0.3).fit(curves)
+    assert_keeps_the_rules(model, curves)
+    monkeypatch.setattr(largest_first, "EXCHANGE_AT", -1)
+    greedy = FunctionalBiclustering(0.3).fit(curves)
+    assert np.isin(model.labels_, range(1, 33)).sum() > np.isin(greedy.labels_, range(1, 33)).sum()
