@@ -29,10 +29,20 @@ BICLUSTER_TYPES = {
     "weekend or night life": PINK,
     "always full": GREEN,
     "always empty": WINE,
+    "well stocked": "#6fb99f",
+    "low on bikes": "#b98a9f",
+    "draining": SKY,
+    "filling": ORANGE,
     "steady": OLIVE,
+    "mixed": GREY,
 }
-# Steady days are the commonest and say least, so in the mosaic they recede.
-MOSAIC_TYPES = BICLUSTER_TYPES | {"steady": "#e7e6c3"}
+# Days without a common movement are the commonest and say least, so in the mosaic they recede.
+MOSAIC_TYPES = BICLUSTER_TYPES | {
+    "steady": "#e7e6c3",
+    "mixed": "#dfe3e8",
+    "well stocked": "#bfe3d5",
+    "low on bikes": "#ecd9e1",
+}
 PLACES = {
     **{use: [BLUE, SKY, INDIGO] for use in ("Residential", "Midday dip", "Daytime outflow")},
     **{use: [VERMILION, ORANGE] for use in ("Workplace", "Midday rise", "Daytime inflow")},

@@ -22,7 +22,7 @@ def value_range(signal: str, curves: Sequence[Curve]) -> tuple[float, float]:
     return floor(min(*values, -room)), ceil(max(*values, room))
 
 
-def day(curves: Sequence[Curve], colour: str, limits: tuple[float, float]) -> Markup:
+def day(curves: Sequence[Curve], colour: str, limits: tuple[float, float], unit: str = " %") -> Markup:
     """Curves over the hours of a day: the first solid, and a second dashed."""
     low, high = limits
     parts = _hour_labels()
@@ -31,7 +31,7 @@ def day(curves: Sequence[Curve], colour: str, limits: tuple[float, float]) -> Ma
         return round(BOTTOM - (BOTTOM - TOP) * (value - low) / (high - low), 1)
 
     for level in (low, 0 if low else high / 2, high):
-        y, label = height(level), f"{level:g} %".replace("-", "\N{MINUS SIGN}")
+        y, label = height(level), f"{level:g}{unit}".replace("-", "\N{MINUS SIGN}")
         parts += [
             f'<path d="M{LEFT} {y}H{RIGHT}" stroke="{COLOURS["rule"]}"/>',
             _text(LEFT - 5, y + 3, label, "end"),

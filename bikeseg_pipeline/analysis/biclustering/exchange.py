@@ -23,8 +23,8 @@ ROUNDS = 12
 FIRST_PRICE, LEAST_PRICE, MOST_PRICE = 0.7, 0.05, 10.0
 # An H-score 1 % over delta raises the price by this many per cent.
 PRICE_STEP = 4.0
-# A curve is worth 1 in the largest bicluster and this much in the smallest, so that large ones stay large.
-LEAST_WORTH = 0.7
+# A curve's worth falls with its bicluster's rank from 1 to this, so that large biclusters stay large.
+LEAST_WORTH = 0.2
 # In multiples of delta: no station joins with a larger mean residue.
 WORST_RESIDUE = 2.5
 # A station's biclusters are chosen greedily, starting from each of its best few in turn.
@@ -43,7 +43,7 @@ def exchange_stations(moments: np.ndarray, blocks: list[Block], delta: float) ->
         has_day @ moments,
         has_station,
         has_day @ has_day.T > 0,
-        np.linspace(1, LEAST_WORTH, len(blocks)),
+        1 - (1 - LEAST_WORTH) * np.linspace(0, 1, len(blocks)) ** 3,
         delta,
     )
 

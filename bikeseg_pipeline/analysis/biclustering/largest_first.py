@@ -17,9 +17,9 @@ OPENING_SHARE = 0.1
 # A bicluster with a smaller share of the curves tells nothing about the network.
 LEAST_SHARE = 1e-4
 MOST_BARREN_SEEDS = 30
-# Candidates rank by size / days to this power. One that spans many days blocks its stations on all of them,
-# and leaves smaller rectangles to the others.
-DAY_PENALTY = 0.3
+# A candidate of one day ranks as if it were this much larger. One of several days blocks its stations on
+# all of them, and leaves smaller rectangles to the others.
+ONE_DAY_BONUS = 1.3
 # When this many biclusters are found, they exchange stations.
 EXCHANGE_AT = 32
 
@@ -52,7 +52,7 @@ def search_largest_first(grid: Grid, delta: float) -> list[Block]:
             credit -= visits + VISITS_PER_CALL
             barren_seeds = 0 if block.size >= least_size else barren_seeds + 1
             if block.size >= least_size:
-                rank = -block.size / len(block.days) ** DAY_PENALTY
+                rank = -block.size * (ONE_DAY_BONUS if len(block.days) == 1 else 1)
                 heapq.heappush(candidates, (rank, next(tie_breakers), seed, block))
     return found
 

@@ -1,4 +1,4 @@
-"""The content about biclusters: the mosaic of all of them, and the curves of the largest."""
+"""The content about biclusters: their patterns, the curves of the largest, and the mosaic of all."""
 
 from math import nan
 
@@ -8,34 +8,46 @@ from bikeseg_pipeline.report import sketches
 from bikeseg_pipeline.report.palette import BICLUSTER_TYPES, GREY, MOSAIC_TYPES
 from bikeseg_pipeline.report.reading import station_numbers
 from bikeseg_pipeline.report.section import Content, Row, Section
-from bikeseg_pipeline.report.showcase import PICTURES, UNITS, Showcase
+from bikeseg_pipeline.report.showcase import Showcase
 from bikeseg_pipeline.report.wording import count
-from bikeseg_pipeline.results.biclusters.tables import BICLUSTER_CELLS, BICLUSTERS
+from bikeseg_pipeline.results.biclusters.tables import BICLUSTER_CELLS, BICLUSTER_PATTERNS, BICLUSTERS
 from bikeseg_pipeline.warehouse.query import sql_files
 from bikeseg_pipeline.warehouse.session import Session
 
 sql = sql_files(__package__)
 
-LARGEST, LARGEST_OF_EACH_TYPE, CURVES_DRAWN = 40, 5, 60
+LARGEST, LARGEST_OF_EACH, CURVES_DRAWN = 40, 3, 60
+UNITS = {"fill": "the share of docks with a bike", "flow": "net arrivals an hour, in bikes"}
 UNKNOWN = -1
 
 
-def largest_biclusters(session: Session, largest: int, of_each_type: int) -> list[Row]:
-    found = session.records(sql("largest_biclusters"), largest=largest, of_each_type=of_each_type)
-    for bicluster in found:
-        bicluster["colour"] = BICLUSTER_TYPES.get(bicluster["type"], GREY)
-        bicluster["template"] = _in_percent(bicluster["template"])
-    return found
+def _drawable(rows: list[Row], type_column: str) -> list[Row]:
+    for row in rows:
+        row["colour"] = BICLUSTER_TYPES.get(row[type_column], GREY)
+        row["template"] = _as_drawn(row["template"], row["signal"])
+    return rows
+
+
+def _patterns(session: Session) -> list[Row]:
+    patterns = _drawable(session.records("FROM bicluster_patterns ORDER BY pattern_id"), "pattern_type")
+    for pattern in patterns:
+        # Each has its own axis for flow, as a terminus would flatten all the others.
+        limits = sketches.value_range(pattern["signal"], [pattern["template"]])
+        unit = " %" if pattern["signal"] == "fill" else ""
+        pattern["sketch"] = sketches.day([pattern["template"]], pattern["colour"], limits, unit)
+    return patterns
 
 
 def bicluster_section(session: Session, page: Row) -> Row | None:
-    shown = largest_biclusters(session, LARGEST, LARGEST_OF_EACH_TYPE)
+    shown = _drawable(
+        session.records(sql("largest_biclusters", largest=LARGEST, of_each=LARGEST_OF_EACH)), "type"
+    )
     if not shown:
         return None
     by_id = {bicluster["bicluster_id"]: bicluster for bicluster in shown}
     samples = session.rows(sql("sample_curves"), ids=list(by_id), most=CURVES_DRAWN)
     for bicluster_id, curves in samples:
-        by_id[bicluster_id]["sample"] = [_in_percent(curve) for curve in curves]
+        by_id[bicluster_id]["sample"] = [_as_drawn(curve, shown[0]["signal"]) for curve in curves]
 
     cells = session.frame(sql("mosaic", listed=station_numbers(page)))
     shape = (len(page["stations"]), len(page["days"]))
@@ -55,6 +67,8 @@ def bicluster_section(session: Session, page: Row) -> Row | None:
             for name in names
         ],
         "type_of": [names.index(name) for name in type_of],
+        "patterns": _patterns(session),
+        "unit": UNITS[shown[0]["signal"]],
         "shown": shown,
         "mosaic": mosaic.tolist(),
         "sweep": session.records(
@@ -64,34 +78,28 @@ def bicluster_section(session: Session, page: Row) -> Row | None:
 
 
 def showcase(session: Session) -> Showcase | None:
-    if not (largest := largest_biclusters(session, PICTURES, of_each_type=0)):
+    if not (patterns := _patterns(session)):
         return None
-    signal = largest[0]["signal"]
-    limits = sketches.value_range(signal, [bicluster["template"] for bicluster in largest])
-    pictures = [
-        (
-            f"{b['type'].capitalize()}: {count(b['stations'], 'station')}, {count(b['days'], 'day')}",
-            sketches.day([b["template"]], b["colour"], limits),
-        )
-        for b in largest
-    ]
     return Showcase(
-        [BICLUSTERS, BICLUSTER_CELLS],
-        pictures,
-        f"Templates of the largest biclusters: {UNITS[signal]}.",
-        "SELECT bicluster_id, type, stations, days, round(h_score, 5) AS h_score FROM biclusters ORDER BY 1",
+        [BICLUSTERS, BICLUSTER_PATTERNS, BICLUSTER_CELLS],
+        [(pattern["name"], pattern["sketch"]) for pattern in patterns],
+        f"The patterns of the biclusters: {UNITS[patterns[0]['signal']]}.",
+        "SELECT bicluster_id, type, pattern_id, stations, days, round(h_score, 5) AS h_score"
+        " FROM biclusters ORDER BY 1",
     )
 
 
 def _content(session: Session, page: Row) -> Content:
     if not (found := bicluster_section(session, page)):
         return Content({"biclusters": None})
-    headline = f"{count(found['count'], 'pattern')} of stations and days"
+    headline = f"{count(len(found['patterns']), 'pattern')} of stations and days"
     return Content({"biclusters": found}, {"biclusters": "Days"}, headline)
 
 
-def _in_percent(curve: list[float | None]) -> list[float]:
-    return [nan if value is None else round(100 * value, 1) for value in curve]
+def _as_drawn(curve: list[float | None], signal: str) -> list[float]:
+    """Fill in per cent, and flow in bikes."""
+    factor, digits = (100, 1) if signal == "fill" else (1, 2)
+    return [nan if value is None else round(factor * value, digits) for value in curve]
 
 
 SECTION = Section(_content)

@@ -2,20 +2,31 @@
 
 from bikeseg_pipeline.preparation.series.inputs import ANALYSED_SERIES, DAY_WEATHER
 from bikeseg_pipeline.results.biclusters.settings import BiclusterOptions
-from bikeseg_pipeline.results.biclusters.tables import BICLUSTER_CELLS, BICLUSTERS, DAY_CURVES, DELTA_SWEEP
+from bikeseg_pipeline.results.biclusters.tables import (
+    BICLUSTER_CELLS,
+    BICLUSTER_PATTERNS,
+    BICLUSTERS,
+    DAY_CURVES,
+    DELTA_SWEEP,
+)
 from bikeseg_pipeline.warehouse.step import Result, Run, step
 
 
 @step(
-    makes=[DAY_CURVES, DELTA_SWEEP, BICLUSTERS, BICLUSTER_CELLS],
+    makes=[DAY_CURVES, DELTA_SWEEP, BICLUSTERS, BICLUSTER_CELLS, BICLUSTER_PATTERNS],
     reads=ANALYSED_SERIES,
-    follows={DELTA_SWEEP: [DAY_CURVES], BICLUSTERS: [DELTA_SWEEP], BICLUSTER_CELLS: [DELTA_SWEEP]},
+    follows={
+        DELTA_SWEEP: [DAY_CURVES],
+        BICLUSTERS: [DELTA_SWEEP],
+        BICLUSTER_CELLS: [DELTA_SWEEP],
+        BICLUSTER_PATTERNS: [BICLUSTERS],
+    },
     settings=["biclusters"],
 )
 def find_biclusters(run: Run) -> Result:
-    """Smooths each station's days, sweeps delta, and finds sets of stations and days with one curve."""
+    """Smooths each station's days, finds sets of stations and days with one curve, and names patterns."""
     from bikeseg_pipeline.analysis.biclustering import FunctionalBiclustering, elbow_delta, sweep_deltas
-    from bikeseg_pipeline.analysis.biclustering.frames import bicluster_frame, cell_frame, curve_frame
+    from bikeseg_pipeline.analysis.biclustering.frames import bicluster_frames, cell_frame, curve_frame
     from bikeseg_pipeline.analysis.day_curves import day_curves
     from bikeseg_pipeline.preparation.series.signal import read_signal
 
@@ -24,14 +35,18 @@ def find_biclusters(run: Run) -> Result:
         named = read_signal(session, options.signal)
         weather = session.frame(DAY_WEATHER)
     curves = day_curves(named.signal, options.bandwidth_hours, run.cache_folder)
-    sweep = sweep_deltas(curves, options.search, run.settings.dask_scheduler)
+    effects = options.model_dump(include={"station_effect", "day_effect"})
+    effects["max_shift"] = options.max_shift_hours  # A curve's steps are hours.
+    sweep = sweep_deltas(curves, options.search, run.settings.dask_scheduler, **effects)
     elbow = elbow_delta(sweep)
-    model = FunctionalBiclustering(options.delta or elbow, options.search).fit(curves)
+    model = FunctionalBiclustering(options.delta or elbow, options.search, **effects).fit(curves)
+    biclusters, patterns = bicluster_frames(named, curves, model, weather)
     return Result(
         {
             DAY_CURVES: curve_frame(named, curves),
             DELTA_SWEEP: sweep.assign(is_elbow=sweep.delta == elbow),
-            BICLUSTERS: bicluster_frame(named, curves, model, weather),
+            BICLUSTERS: biclusters,
+            BICLUSTER_PATTERNS: patterns,
             BICLUSTER_CELLS: cell_frame(named, curves, model),
         },
         metadata={BICLUSTERS: {"delta": float(model.delta_)}},

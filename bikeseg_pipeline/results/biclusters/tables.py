@@ -6,7 +6,12 @@ from bikeseg_pipeline.warehouse.table import DAY, STATION_ID, Column, Table
 DAY_CURVES = Table(
     "day_curves",
     "Each station's smoothed day, where enough of it is known.",
-    [STATION_ID, DAY, Column("curve", "FLOAT[]", "The signal at hours 0 to 23; NULL at closed hours.")],
+    [
+        STATION_ID,
+        DAY,
+        Column("curve", "FLOAT[]", "Fill, or flow over its noise, at hours 0 to 23; NULL at closed hours."),
+        Column("scale", "FLOAT", "A flow curve times this is in bikes an hour. It is 1 for fill."),
+    ],
     key=("station_id", "day"),
     is_published=True,
     is_large=True,
@@ -37,7 +42,8 @@ BICLUSTERS = Table(
         Column(
             "type",
             "VARCHAR",
-            "`residential`, `working`, `weekend or night life`, `always full`, `always empty` or `steady`.",
+            "`residential`, `working`, `weekend or night life`, `draining`, `filling`, `always full`, "
+            "`always empty`, `well stocked`, `low on bikes`, `steady` or `mixed`.",
         ),
         Column("stations", "INTEGER", "Its stations."),
         Column("days", "INTEGER", "Its days."),
@@ -52,8 +58,34 @@ BICLUSTERS = Table(
         Column("wind_speed_ms", "DOUBLE", "The mean wind speed in those hours."),
         SIGNAL,
         Column("template", "FLOAT[]", "The mean curve at hours 0 to 23; NULL at closed hours."),
+        Column("pattern_id", "INTEGER", "As in `bicluster_patterns`.", ">= 1"),
     ],
     key=("bicluster_id",),
+    is_published=True,
+)
+
+BICLUSTER_PATTERNS = Table(
+    "bicluster_patterns",
+    "The biclusters gathered into at most 12 named kinds of station day.",
+    [
+        Column("pattern_id", "INTEGER", "From 1, largest first.", "BETWEEN 1 AND 12"),
+        Column("name", "VARCHAR", "Unique, and true of most of its curves."),
+        Column("pattern_type", "VARCHAR", "The type of all its curves together; see `biclusters.type`."),
+        Column("description", "VARCHAR", "Its mean day in words."),
+        Column("biclusters", "INTEGER", "Its biclusters."),
+        Column("stations", "INTEGER", "The stations that follow it on some day."),
+        Column("curves", "INTEGER", "Its station days."),
+        Column("curve_share", "DOUBLE", "Their share of all day curves.", SHARE),
+        Column("working_day_share", "DOUBLE", "The share of its curves that are of working days.", SHARE),
+        Column("rainy_day_share", "DOUBLE", "Likewise of rainy days, where the weather is known.", SHARE),
+        Column("precipitation_mm", "DOUBLE", "The mean over its curves' days, from 06:00 to 22:00."),
+        Column("temperature_c", "DOUBLE", "Likewise."),
+        Column("wind_speed_ms", "DOUBLE", "Likewise."),
+        Column("explained_share", "DOUBLE", "The variance that all patterns explain, over the biclusters'."),
+        SIGNAL,
+        Column("template", "FLOAT[]", "The mean fill, or net arrivals in bikes, at hours 0 to 23."),
+    ],
+    key=("pattern_id",),
     is_published=True,
 )
 

@@ -36,10 +36,13 @@ function startBiclusters() {
   previous.onclick = () => choose(select.selectedIndex - 1);
   next.onclick = () => choose(select.selectedIndex + 1);
   for (const chip of byId("type-chips").children) chip.onclick = () => bringUp(chip.dataset.type);
+  for (const link of byId("patterns").querySelectorAll("a")) {
+    link.onclick = () => choose(shown.findIndex(({ pattern_id: id }) => id === Number(link.dataset.pattern)));
+  }
   // A flat curve says least, so the section opens on the largest bicluster that moves.
   choose(
     Math.max(
-      shown.findIndex(({ type }) => !/steady|always/.test(type)),
+      shown.findIndex(({ type }) => /residential|working|night|draining|filling/.test(type)),
       0,
     ),
   );
@@ -47,6 +50,7 @@ function startBiclusters() {
 
 function describeBicluster(bicluster) {
   const facts = [
+    `Pattern: ${DATA.biclusters.patterns[bicluster.pattern_id - 1].name}`,
     `${count(bicluster.stations, "station")} on ${count(bicluster.days, "day")}`,
     `${percent(bicluster.working_day_share)} working days`,
   ];
@@ -65,7 +69,8 @@ function drawCurves({ sample, template, curves, colour, signal }) {
     hoverinfo: "skip",
   };
   const mean = { x: hours, y: template, text: hours.map(clock), line: { color: COLOURS.ink, width: 3 } };
-  const hovertemplate = "Template<br>%{text}: %{y} %<extra></extra>";
+  const ticksuffix = signal === "fill" ? " %" : "";
+  const hovertemplate = `Template<br>%{text}: %{y}${ticksuffix}<extra></extra>`;
   setTitle(
     "curves-title",
     "Its template",
@@ -76,7 +81,7 @@ function drawCurves({ sample, template, curves, colour, signal }) {
     [thin, { ...mean, hovertemplate }].map((trace) => ({ ...trace, mode: "lines" })),
     {
       xaxis: hourAxis({ range: [0, 23] }),
-      yaxis: signalAxis(signal, { title: capital(UNITS[signal]) }),
+      yaxis: signalAxis(signal, { title: capital(DATA.biclusters.unit.replace("the ", "")), ticksuffix }),
     },
   );
 }
@@ -96,7 +101,7 @@ function drawCalendar(days, { colour, type }) {
     const weekdays = WEEKDAYS.map((name) => element("span", { class: "weekday" }, name[0]));
     return element("div", { class: "month" }, heading, ...weekdays, ...cells);
   });
-  const isPale = type === "steady" || type === "weekend or night life";
+  const isPale = !/residential|working|always/.test(type);
   byId("calendar").style.cssText = `--colour: ${colour}; --on-colour: ${isPale ? COLOURS.ink : "#fff"}`;
   byId("calendar").replaceChildren(...months);
 }
@@ -123,7 +128,7 @@ function drawMosaic() {
   const isWide = byId("mosaic").clientWidth > 600;
   const named =
     isWide && DATA.segments.length ? groups.filter((g) => g.last - g.first > known.length / 40) : [];
-  const colours = [...types.map(({ colour }) => colour), COLOURS.faint];
+  const colours = [...types.map(({ colour }) => colour), COLOURS.none];
   const every = Math.ceil(DATA.days.length / (isWide ? 9 : 4));
   const tickvals = range(DATA.days.length).filter(
     (day) => day % (every > 3 ? 7 * Math.ceil(every / 7) : every) === 0,
