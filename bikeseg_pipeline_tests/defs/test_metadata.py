@@ -18,7 +18,7 @@ def texts_in(svg):
     ("name", "caption"),
     [
         ("segments", "SELECT name FROM segments"),
-        ("biclusters", "SELECT stations || ' stations, ' || days FROM biclusters"),
+        ("biclusters", "SELECT name FROM bicluster_patterns"),
         (
             "rider_segment_profiles",
             "SELECT name FROM rider_segment_profiles ORDER BY month DESC, riders DESC",

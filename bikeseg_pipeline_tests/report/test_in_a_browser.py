@@ -61,6 +61,9 @@ def test_every_control_works_offline(demo, open_report):
     page.click("#type-chips [data-type=residential]")
     first = demo.value("SELECT min(bicluster_id) FROM biclusters WHERE type = 'residential'")
     expect(page.locator("#bicluster")).to_have_value(str(first))
+    page.click("#patterns [data-pattern='3']")
+    first = demo.value("SELECT min(bicluster_id) FROM biclusters WHERE pattern_id = 3")
+    expect(page.locator("#bicluster")).to_have_value(str(first))
 
     page.select_option("#rider-month", label="April 2024")
     april = "FROM rider_segment_profiles WHERE month = '2024-04-01' ORDER BY riders DESC, segment_id"

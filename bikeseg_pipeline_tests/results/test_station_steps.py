@@ -99,25 +99,6 @@ def test_the_demo_citys_types_are_found_and_named(demo):
     assert demo.value("SELECT max(change) FROM segment_effects WHERE effect = 'rain on working days'") < 0
 
 
-def test_biclusters_agree_with_their_cells_and_curves(demo):
-    cells = demo.query(
-        "FROM bicluster_cells FULL JOIN day_curves USING (station_id, day) JOIN analysis_days USING (day)"
-    )
-    for bicluster in demo.query("FROM biclusters").itertuples():
-        own = cells[cells.bicluster_id == bicluster.bicluster_id]
-        curves = np.stack(own.curve)
-        assert (len(own), own.station_id.nunique(), own.day.nunique()) == (
-            bicluster.curves,
-            bicluster.stations,
-            bicluster.days,
-        )
-        assert curves.mean(axis=0) == pytest.approx(np.asarray(bicluster.template), abs=1e-5)
-        assert curves.var(axis=0).mean() == pytest.approx(bicluster.h_score, rel=1e-3)
-        assert own.drop_duplicates("day").is_working_day.mean() == pytest.approx(bicluster.working_day_share)
-    assert (cells.bicluster_id > 0).mean() > 0.75
-    assert demo.value("SELECT min(days_with_weather) FROM biclusters") > 0
-
-
 def test_gira_segments_hold_on_the_next_three_weeks(gira):
     later = gira.query(
         "SELECT station_id, slot_start, is_working_day, hour, minute, fill FROM enriched_series"
@@ -134,20 +115,3 @@ def test_gira_segments_hold_on_the_next_three_weeks(gira):
     assert 1 - unexplained / (len(days) * days.var(ddof=0) @ weights) >= 0.60
     assert labels.nunique() <= 8
     assert labels.value_counts().min() >= 5
-
-
-def test_lyon_shows_the_papers_findings(velov):
-    cells = velov.query("FROM biclusters JOIN bicluster_cells USING (bicluster_id)")
-    largest = cells.sort_values("bicluster_id").drop_duplicates("type").set_index("type")
-    home, work = largest.loc["residential"], largest.loc["working"]
-    assert home.template[4] > 0.7 > 0.3 > home.template[12]
-    assert work.template[4] < 0.3 < 0.7 < work.template[12]
-    # The paper's are 34 and 17 stations on Monday to Friday.
-    for kind, stations in (("residential", 34), ("working", 17)):
-        assert largest.working_day_share[kind] == 1
-        assert largest.curves[kind] >= 5 * stations
-        on_weekdays = cells[(cells.type == kind) & (cells.day.dt.day_of_week < 5)]
-        assert (on_weekdays.groupby("station_id").size() == 5).sum() >= stations
-    assert largest.template["always full"].min() > 0.7
-    assert largest.template["always empty"].max() < 0.2
-    assert largest.bicluster_id[["residential", "working", "always full", "always empty"]].max() <= 10

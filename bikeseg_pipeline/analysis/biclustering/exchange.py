@@ -8,7 +8,7 @@ residue above delta (a Lagrange multiplier). Each station then joins the biclust
 import numpy as np
 
 from bikeseg_pipeline.analysis.biclustering.grid import Block
-from bikeseg_pipeline.analysis.biclustering.growth import fitting_lines
+from bikeseg_pipeline.analysis.biclustering.growth import fitting_lines, most_residue
 from bikeseg_pipeline.analysis.biclustering.moments import (
     COUNT,
     add,
@@ -93,7 +93,7 @@ def _reassign(
             for index in range(count):
                 curves, residue = own[index, COUNT], residue_sum(own, index, templates[index]) / delta
                 loss = prices[index] * (residue - curves) - worths[index] * curves
-                if loss < 0 and residue <= WORST_RESIDUE * curves:
+                if loss < 0 and residue <= most_residue(curves, WORST_RESIDUE):
                     losses[offers], ranking[offers] = loss, index
                     offers += 1
             sort_by(losses[:offers], ranking[:offers])

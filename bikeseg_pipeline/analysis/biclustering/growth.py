@@ -19,6 +19,8 @@ NEIGHBOUR_RESIDUE = 4.0
 WORST_RESIDUE = 2.0
 # While days are being chosen, a curve counts in favour up to this residue, and against beyond it.
 BREAK_EVEN_RESIDUE = 1.75
+# Noise averages out along a line, so one of n curves may exceed delta by only this over the root of n.
+LINE_SPREAD = 3.0
 MOST_TRIAL_STATIONS = 96
 MOST_TRIAL_DAYS = 64
 MOST_ALTERNATIONS = 4
@@ -178,7 +180,7 @@ def fitting_lines(
             visits += 1
             if place >= FIRST_LOOK_CELLS and residue > NEIGHBOUR_RESIDUE * delta * known:
                 break
-        if known and residue <= worst_residue * delta * known:
+        if known and residue <= delta * most_residue(known, worst_residue):
             residues[count], ranking[count] = residue / known, line
             count += 1
     sort_by(residues[:count], ranking[:count])
@@ -196,6 +198,12 @@ def fitting_lines(
     if taken:
         set_template(template, whole)
     return ranking[:taken], int(whole[COUNT]), visits + taken * len(crossings)
+
+
+@inner_kernel
+def most_residue(curves: float, worst_residue: float) -> float:
+    """In multiples of delta, the largest summed residue with which a line of so many curves may join."""
+    return min(worst_residue * curves, curves + LINE_SPREAD * np.sqrt(curves))
 
 
 @inner_kernel
