@@ -198,7 +198,7 @@ MANY_STATIONS = (
     DELETE FROM bicluster_cells;
     INSERT INTO bicluster_cells SELECT station_id, day, hash(station_id, day) % 20000 FROM stations, analysis_days;
     DELETE FROM day_curves;
-    INSERT INTO day_curves SELECT station_id, day, [abs(sin(hour)) FOR hour IN range(24)]
+    INSERT INTO day_curves SELECT station_id, day, [abs(sin(hour)) FOR hour IN range(24)], 1
     FROM bicluster_cells WHERE bicluster_id < 100;
 """
 )

@@ -9,8 +9,8 @@ from bikeseg_pipeline.analysis.biclustering.grid import Block, Grid
 from bikeseg_pipeline.analysis.biclustering.moments import kernel
 
 # The search may visit this many cells, and this many more for each curve, so its time is linear.
-BASE_VISITS = 7_000_000
-VISITS_PER_CURVE = 60
+BASE_VISITS = 5_500_000
+VISITS_PER_CURVE = 45
 VISITS_PER_CALL = 1000
 # This share is spent before the first bicluster is taken; the rest is earned as curves are assigned.
 OPENING_SHARE = 0.1
