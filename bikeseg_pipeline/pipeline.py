@@ -11,7 +11,9 @@ from bikeseg_pipeline import catalog
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.ingest.files import files_at_hand
 from bikeseg_pipeline.project import with_overrides
+from bikeseg_pipeline.publishing import saved
 from bikeseg_pipeline.publishing.files import FOLDER, published_sources
+from bikeseg_pipeline.publishing.steps import publish_results
 from bikeseg_pipeline.warehouse.locks import holding
 from bikeseg_pipeline.warehouse.scheduler import Scheduler
 from bikeseg_pipeline.warehouse.step import Run, Step
@@ -40,7 +42,8 @@ def has_work(run: Run, overrides: Mapping[str, Any] | None = None) -> bool:
 
 def is_unfinished(run: Run) -> bool:
     """Whether the latest analysis has stale steps, as after a kill or a run of only some assets."""
-    return Scheduler(with_latest_overrides(run), catalog.all_steps(), looks_outside=False).has_work()
+    scheduler = Scheduler(with_latest_overrides(run), catalog.all_steps(), looks_outside=False)
+    return scheduler.has_work() or saved.is_awaited(run)
 
 
 def update(
@@ -56,7 +59,10 @@ def update(
                 scheduler.invalidate(step, *backfill)
         makers = [catalog.maker_of(table) for table in up_to]
         needed = [step for maker in makers for step in (*scheduler.ancestors(maker), maker)]
-        return scheduler.update(needed or None)
+        computed = scheduler.update(needed or None)
+        if not up_to:
+            saved.save_if_awaited(scheduler.run)
+        return computed
 
 
 def compute(run: Run, overrides: Mapping[str, Any], step: Step, backfill: Span | None = None) -> list[Step]:
@@ -72,7 +78,15 @@ def compute(run: Run, overrides: Mapping[str, Any], step: Step, backfill: Span |
     with _analysing(run, kept | dict(overrides)) as scheduler:
         earlier = replace(scheduler, looks_outside=False).update(scheduler.ancestors(step))
         scheduler.invalidate(step, *backfill or (None, None))
-        return earlier + scheduler.update([step])
+        computed = earlier + scheduler.update([step])
+        if step is publish_results:
+            saved.save_if_awaited(scheduler.run)
+        return computed
+
+
+def announce(run: Run, overrides: Mapping[str, Any], name: str | None) -> None:
+    """Begin a new analysis. With a name or settings of its own, it is saved once it is published."""
+    saved.await_saving(run, name or (None if replace(run, overrides=overrides).is_standing else ""))
 
 
 def with_latest_overrides(run: Run) -> Run:
@@ -93,6 +107,7 @@ def _analysing(run: Run, overrides: Mapping[str, Any]) -> Iterator[Scheduler]:
     try:
         yield scheduler
     except BikesegError:
+        saved.await_saving(run, None)
         if overrides:  # They may be the cause, and must not make the next run fail too.
             _record_overrides(run, {} if overrides == before else before)
         raise

@@ -116,10 +116,13 @@ class Project:
 
         A section is given as a dict. `check` may refuse the settings before they are written.
         """
+        self.amend(name, {key: value for key, value in values.items() if value is not None}, check)
+
+    def amend(self, name: str, given: dict[str, Any], check: Callable[[Network], None] | None = None) -> None:
+        """As `add`, but None unsets a setting."""
         import tomlkit
         from filelock import FileLock
 
-        given = {key: value for key, value in values.items() if value is not None}
         self.folder.mkdir(parents=True, exist_ok=True)
         with FileLock(self.folder / "settings.lock"):
             declared = self._declared()
@@ -204,11 +207,13 @@ def _layout_section(network: str, name: str, layout: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _amended(table: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+def _amended(table: dict[str, Any], given: dict[str, Any], has_sections: bool = True) -> dict[str, Any]:
     """Set the values in place. A section keeps its other settings."""
     for key, value in given.items():
-        if isinstance(value, dict) and isinstance(table.get(key), dict):
-            table[key].update(value)
+        if value is None:
+            table.pop(key, None)
+        elif has_sections and isinstance(value, dict) and isinstance(table.get(key), dict):
+            _amended(table[key], value, has_sections=False)
         else:
             table[key] = value
     return table

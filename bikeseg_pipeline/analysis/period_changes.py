@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from bikeseg_pipeline.analysis.station_signal import SignalKind, known_mean, ratio
+from bikeseg_pipeline.analysis.station_signal import MIN_TRIPS_PER_DAY, SignalKind, known_mean, ratio
 
-# A change is clear at this many times the size that chance gives it. One number, such as a level, strays
-# further from its expected size than a whole day's shape does.
-CLEAR_FOR_NETWORK = 3.0
+# A change is clear at this many times the size that chance gives it. Stations are many, and so need more;
+# a level most, as one number strays further from its expected size than a whole day's shape does.
+CLEAR_FOR_NETWORK = 2.0
 CLEAR_FOR_STATION = {"level": 4.0, "shape": 2.0}
 # Smaller changes are not worth a word, however sure: a share of the network's figure; for a station, of its
 # docks (fill) or of its mean hourly trips (flow).
@@ -52,9 +52,9 @@ def difference(before: Days, after: Days) -> Difference:
     weights = ratio(weights, weights.sum(axis=1, keepdims=True))
 
     counts = [_known_days(period) for period in periods]
-    sums = sum(_residual_sums(period, own) for period, own in zip(periods, typical, strict=True))
+    sums = _residual_sums(before, typical[0]) + _residual_sums(after, typical[1])
     by_kind, products, pair_squares = sums[:, :2], sums[:, 2], sums[:, 3]
-    spare_days = sum(np.maximum(count - 1, 0) for count in counts)
+    spare_days = np.maximum(np.array(counts) - 1, 0).sum(axis=0)
     # A kind with few days borrows the variance of both kinds, as if from one more day.
     pooled = ratio(by_kind.sum(axis=1), spare_days.sum(axis=1))
     variances = (by_kind + pooled[:, None]) / (spare_days + 1)
@@ -85,7 +85,8 @@ def network_changes(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
         for days in (before, after)
     ]
     old, new = (known_mean(period.values[:, :, 0], axis=1) for period in periods)
-    found = difference(*periods)
+    # These figures vary in proportion to their size.
+    found = difference(*(period._replace(values=np.log1p(period.values)) for period in periods))
     like_for_like = ratio(
         np.nan_to_num(found.gaps[:, :, 0]) @ WEEK_SHARES, np.isfinite(found.gaps[:, :, 0]) @ WEEK_SHARES
     )
@@ -105,12 +106,13 @@ def station_changes(before: Days, after: Days, signal: SignalKind) -> pd.DataFra
     `usual_change`; and a `description` if the station has changed.
     """
     has_before, has_after = (_is_present(period, signal) for period in (before, after))
-    growth = 1.0
+    is_absent, growth = ~has_before & ~has_after, 1.0
     if signal == "flow":
+        # A few stray trips, as to another city's station, make no station.
+        trips = [np.nansum(days.values, axis=2).mean(axis=1) for days in (before, after)]
+        is_absent = np.maximum(*trips) < MIN_TRIPS_PER_DAY
         # A season moves all stations' trips alike, and is told once, for the network.
-        old_trips, new_trips = (
-            np.nansum(known_mean(days.values[has_before & has_after], axis=1)) for days in (before, after)
-        )
+        old_trips, new_trips = (own[has_before & has_after].sum() for own in trips)
         growth = new_trips / old_trips if old_trips and new_trips else 1.0
     after = after._replace(values=after.values / np.float32(growth))
     old, new = _typical_days(before), _typical_days(after)
@@ -126,7 +128,7 @@ def station_changes(before: Days, after: Days, signal: SignalKind) -> pd.DataFra
     clearest = np.nan_to_num(sizes / limits).argmax(axis=0)
     change, usual, limit = (np.choose(clearest, each) for each in (sizes, chances, limits))
     status = np.select(
-        [~has_before & ~has_after, ~has_before, ~has_after, np.isnan(change + usual), change > limit],
+        [is_absent, ~has_before, ~has_after, np.isnan(change + usual), change > limit],
         ["absent", "new", "gone", "too little data", "changed"],
         "unchanged",
     )
@@ -138,12 +140,15 @@ def station_changes(before: Days, after: Days, signal: SignalKind) -> pd.DataFra
         {"aspect": np.array([*CLEAR_FOR_STATION])[clearest], "change": change, "usual_change": usual}
     )
     is_compared = pd.Series(np.isin(status, ["changed", "unchanged"]))
-    return measures.where(is_compared, axis=0).assign(status=status, description=descriptions)
+    return pd.DataFrame({"status": status, "description": descriptions}).join(measures[is_compared])
 
 
 def _is_present(period: Days, signal: SignalKind) -> np.ndarray:
-    """Trip files give a station that does not exist yet no trips, rather than unknown ones."""
-    return (period.values > 0 if signal == "flow" else np.isfinite(period.values)).any(axis=(1, 2))
+    """With any trip, or with half a day of readings: a last one holds for some hours after a station goes."""
+    if signal == "flow":
+        return np.nansum(period.values, axis=(1, 2)) > 0
+    hours = np.isfinite(period.values).sum(axis=(1, 2))
+    return hours > np.isfinite(period.values).sum(axis=2).max() / 2
 
 
 def _level_and_shape(period: Days) -> tuple[Days, Days]:

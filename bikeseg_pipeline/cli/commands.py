@@ -82,14 +82,24 @@ def run(
         str | None, typer.Option("--from", metavar="DAY", help="The first day, month or year, as 2024-06-01.")
     ] = None,
     last: Annotated[str | None, typer.Option("--to", metavar="DAY", help="The last one, included.")] = None,
+    name: Annotated[
+        str | None, typer.Option(help="Save the results under this name, for `bikeseg compare`.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="SETTING=VALUE", help="A setting for this run, as segments.k=5."),
+    ] = None,
 ) -> None:
     """Load files and the inbox, then bring every table and the report up to date.
 
     With --from or --to, those days are computed again and analysed. Without, the analyses cover the last
-    56 days that have data.
+    56 days that have data. A run with a period, settings or a name of its own is also saved, in
+    published/analyses.
     """
+    from bikeseg_pipeline.cli.assignments import parse_assignments
     from bikeseg_pipeline.cli.running import run_network
     from bikeseg_pipeline.project import Project, with_overrides
+    from bikeseg_pipeline.publishing.saved import checked_name
 
     project = Project.current()
     period = {
@@ -97,11 +107,26 @@ def run(
         for key, given, end in (("from_day", first, 0), ("to_day", last, 1))
         if given
     }
-    with_overrides(project.network(network), period)
+    settings = parse_assignments(assignments or [], project.network(network)) | period
+    with_overrides(project.network(network), settings)
+    save_as = None if name is None else checked_name(name)
     if missing := [path for path in paths or () if not path.exists()]:
         raise BikesegError(f"{missing[0]} does not exist.")
     project.add(network)
-    run_network(project, network, [path.resolve() for path in paths or ()], period)
+    run_network(project, network, [path.resolve() for path in paths or ()], settings, save_as)
+
+
+@app.command()
+def compare(
+    network: NetworkName,
+    before: Annotated[str, typer.Argument(help="The name of a saved analysis.")],
+    after: Annotated[str, typer.Argument(help="The name of another.")],
+) -> None:
+    """Show and publish what changed between two saved analyses: fleet, activity, outages and stations."""
+    from bikeseg_pipeline.cli.comparing import print_comparison
+    from bikeseg_pipeline.project import Project
+
+    print_comparison(Project.current(), network, before, after)
 
 
 @app.command()

@@ -12,6 +12,7 @@ from bikeseg_pipeline.defs.lineage import parents, shown_tables
 from bikeseg_pipeline.defs.names import asset_key, identifier
 from bikeseg_pipeline.defs.reporting import Reporter
 from bikeseg_pipeline.defs.resource import Request
+from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.settings.network import Network
 from bikeseg_pipeline.warehouse.step import Step
 from bikeseg_pipeline.warehouse.table import Table
@@ -38,6 +39,10 @@ def as_assets(step: Step, name: str, network: Network) -> dg.AssetsDefinition:
         own = [t for t in step.makes if dg.AssetKey(asset_key(name, t)) in context.selected_asset_keys]
         reporter = Reporter(context, request.run)
         with reporter.working():
+            if request.adopted:
+                raise BikesegError(f"make_default works only in the job {identifier(name, 'update')}.")
+            if request.overrides or request.name:
+                pipeline.announce(request.run, request.overrides, request.name)
             span = (own_days[0], own_days[-1]) if own_days else None
             pipeline.compute(request.run, request.overrides, step, span)
         yield from reporter.events(own, own_days)

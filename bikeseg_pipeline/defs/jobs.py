@@ -14,7 +14,7 @@ from bikeseg_pipeline.defs.history import bound_history, partition_span
 from bikeseg_pipeline.defs.names import NETWORK_TAG, identifier
 from bikeseg_pipeline.defs.reporting import Reporter
 from bikeseg_pipeline.defs.resource import Request, default_config
-from bikeseg_pipeline.project import Project
+from bikeseg_pipeline.project import Project, nested
 
 
 def update_job(project: Project, name: str, resources: dict[str, Any]) -> dg.JobDefinition:
@@ -28,9 +28,14 @@ def update_job(project: Project, name: str, resources: dict[str, Any]) -> dg.Job
         reporter = Reporter(context, request.run)
         try:
             with reporter.working():
+                if not request.is_resuming:
+                    pipeline.announce(request.run, request.overrides, request.name)
                 pipeline.update(
                     request.run, request.overrides, partition_span(context.run) or _period(request)
                 )
+                if request.adopted:
+                    project.amend(name, nested(request.adopted))
+                    context.log.info(f"Wrote {', '.join(request.adopted)} into {project.settings_file}.")
         except dg.Failure:
             yield from reporter.events()  # The steps before the one that failed.
             raise

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field, create_model
 
 from bikeseg_pipeline import catalog, pipeline
 from bikeseg_pipeline.defs.history import sign_of_life
-from bikeseg_pipeline.project import Project, overrides_in
+from bikeseg_pipeline.project import Project, overrides_in, with_overrides
+from bikeseg_pipeline.publishing.saved import checked_name
 from bikeseg_pipeline.settings.network import Network, RunOptions
 from bikeseg_pipeline.warehouse.step import Run
 
@@ -26,12 +27,25 @@ class Request:
     run: Run
     overrides: dict[str, Any]
     is_resuming: bool
+    name: str | None
+    """The name to save the analysis under."""
+    adopted: dict[str, Any]
+    """The settings that are to become the network's own. The run has them already, and not as overrides."""
 
 
 class RunConfig(dg.ConfigurableResource):
     paths: list[str] = Field(default=[], description="Files or folders to load besides the inbox.")
     settle_seconds: float = Field(
         default=0.0, description="Inbox files that changed more recently than this are left for a later run."
+    )
+    name: str | None = Field(
+        default=None,
+        description="Save the results in published/analyses/ under this name. Unset, only a run "
+        "with a period or settings of its own is saved, under a name made from them.",
+    )
+    make_default: bool = Field(
+        default=False,
+        description="If the update job succeeds, write this period and these settings into bikeseg.toml.",
     )
     resume: bool = Field(
         default=False, description="Finish the latest run's analysis, with its period and settings."
@@ -44,9 +58,13 @@ def run_resource(project: Project, name: str) -> RunConfig:
         def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Request]:
             run = Run(project.warehouse(name), {}, tuple(map(Path, self.paths)), self.settle_seconds)
             overrides = overrides_in(_flat(self.model_dump(include={*_settings()})), run.settings)
+            save_as = checked_name(self.name) if self.name else None
+            adopted, overrides = (overrides, {}) if self.make_default else ({}, overrides)
+            run = replace(run, warehouse=project.warehouse(name, with_overrides(run.settings, adopted)))
             run_id = context.run.run_id if context.run else name
             with sign_of_life(run.folder, run_id), pipeline.taking_turns(run):
-                yield Request(run, pipeline.latest_overrides(run) if self.resume else overrides, self.resume)
+                overrides = pipeline.latest_overrides(run) if self.resume else overrides
+                yield Request(run, overrides, self.resume, save_as, adopted)
 
     fields = _config_fields(project.network(name), _settings())
     return create_model("Run", __base__=NetworkRun, __doc__=f"The settings of a run on {name}.", **fields)()
@@ -54,7 +72,7 @@ def run_resource(project: Project, name: str) -> RunConfig:
 
 def default_config(network: Network) -> dict[str, Any]:
     """Every setting of a run with its value, so that the launchpad shows the unset ones too."""
-    return network.model_dump(mode="json", include={*_settings()})
+    return {"name": None, "make_default": False} | network.model_dump(mode="json", include={*_settings()})
 
 
 def _settings() -> list[str]:

@@ -31,17 +31,15 @@ def names() -> list[str]:
 def publish(run: Run) -> None:
     from bikeseg_pipeline.publishing.report import report_html
 
-    with _draft_in(run.folder) as draft:
-        with run.warehouse.reading() as session:
-            days = session.column("SELECT day FROM analysis_days")
-            for check in checks_of(published_tables()):
-                check.enforce(session, run.settings, days)
-            _write_database(session, published_tables(), draft / DATABASE)
-            for name, table in _sheets().items():
-                write_csv(session.relation(_selection(table)), draft / name)
-            (draft / GEOJSON).write_text(_geojson(session), encoding="utf-8")
-            (draft / REPORT).write_text(report_html(session), encoding="utf-8")
-        _put_in_place(draft, run.folder / FOLDER, names())
+    with replacing(run.folder / FOLDER, names(), run.folder) as draft, run.warehouse.reading() as session:
+        days = session.column("SELECT day FROM analysis_days")
+        for check in checks_of(published_tables()):
+            check.enforce(session, run.settings, days)
+        _write_database(session, published_tables(), draft / DATABASE)
+        for name, table in _sheets().items():
+            write_csv(session.relation(_selection(table)), draft / name)
+        (draft / GEOJSON).write_text(_geojson(session), encoding="utf-8")
+        (draft / REPORT).write_text(report_html(session), encoding="utf-8")
 
 
 def published_sources(folder: Path) -> list[str]:
@@ -49,8 +47,15 @@ def published_sources(folder: Path) -> list[str]:
     if not (database := folder / FOLDER / DATABASE).exists():
         return []
     with duckdb.connect() as connection:
-        connection.execute(f"ATTACH {_quoted(str(database))} AS results (READ_ONLY)")
-        return Session(connection).column("SELECT file FROM results.sources WHERE rows_kept > 0")
+        attach(session := Session(connection), database, "results")
+        return session.column("SELECT file FROM results.sources WHERE rows_kept > 0")
+
+
+def attach(session: Session, database: Path, name: str) -> None:
+    try:
+        session.connection.execute(f"ATTACH {_quoted(str(database))} AS {name} (READ_ONLY)")
+    except duckdb.IOException as error:
+        raise BikesegError(f"{database} cannot be read: {str(error).splitlines()[0]}") from None
 
 
 def _sheets() -> dict[str, Table]:
@@ -91,21 +96,23 @@ def _geojson(session: Session) -> str:
 
 
 @contextmanager
-def _draft_in(parent: Path) -> Iterator[Path]:
-    draft = parent / f".{FOLDER}.draft"
+def replacing(folder: Path, names: list[str], scratch: Path) -> Iterator[Path]:
+    """Gives a draft folder in `scratch`, whose files then replace those in `folder` as one set."""
+    draft = scratch / f".{FOLDER}.draft"
     shutil.rmtree(draft, ignore_errors=True)  # A killed run's.
     try:
         (draft / "previous").mkdir(parents=True)
         yield draft
+        _put_in_place(draft, folder, names)
     except OSError as error:
-        raise BikesegError(f"{parent / FOLDER} could not be written, and is as it was: {error}") from error
+        raise BikesegError(f"{folder} could not be written, and is as it was: {error}") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
 def _put_in_place(draft: Path, folder: Path, names: list[str]) -> None:
     """Rename each finished file over its old version, which whoever has it open goes on reading."""
-    folder.mkdir(exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     previous = {name: draft / "previous" / name for name in names if (folder / name).is_file()}
     for name, spare in previous.items():
         try:

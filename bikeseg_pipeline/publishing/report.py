@@ -37,7 +37,7 @@ def report_html(session: Session) -> str:
 
     scripts = [_plotly(), SHELL / "common.js", SHELL / "map.js", *own_files("*.js")]
     return (
-        _templates(folders)
+        page_templates(folders)
         .get_template("report.html")
         .render(
             **data | trust,
@@ -50,7 +50,7 @@ def report_html(session: Session) -> str:
     )
 
 
-def _templates(folders: dict[str, Path]) -> jinja2.Environment:
+def page_templates(folders: dict[str, Path]) -> jinja2.Environment:
     """A section's templates are named as in `bikeseg_pipeline.results.riders/section.html`."""
     sections = jinja2.PrefixLoader(
         {name: jinja2.FileSystemLoader(folder) for name, folder in folders.items()}

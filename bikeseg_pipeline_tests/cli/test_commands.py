@@ -57,6 +57,9 @@ def test_add_run_and_remove(tmp_path):
         (["run", "../zips"], "comes before any path"),
         (["add", "../up", "--timezone", "UTC"], "cannot name a network"),
         (["query", "gira", "SELECT 1"], "has no data"),
+        (["run", "gira", "--name", "../up"], "cannot name an analysis"),
+        (["run", "gira", "--set", "k=5"], "Did you mean segments.k?"),
+        (["compare", "gira", "a", "b"], "has no saved analysis 'a'"),
         (["up"], "no network"),
     ],
 )
