@@ -36,6 +36,7 @@ class Reporter:
     def __init__(self, context: Context, run: Run) -> None:
         self._context, self._run, self._home = context, run, context.instance.root_directory
         self.reported = Reported.load(self._home, run.name)
+        self._told_in_passing: set[Table] = set()
 
     @contextmanager
     def working(self) -> Iterator[None]:
@@ -68,6 +69,10 @@ class Reporter:
                     events = self._tables(session, state, step, own)
                 events += self._checks(session, step, own, events)
             yield from events
+        for table in own:
+            # Dagster took the versions of its parents before the op began, so it is told again later.
+            if self._told_in_passing.intersection(parents(table)):
+                self.reported.assets.pop(table.name, None)
         if not own:
             self.reported.state, self.reported.at = state_digest, began
         self.save()
@@ -91,6 +96,7 @@ class Reporter:
                     dg.MaterializeResult(asset_key=key, metadata=shown, data_version=dg.DataVersion(version))
                 )
             else:
+                self._told_in_passing.add(table)
                 events.append(
                     dg.AssetMaterialization(key, metadata=shown, tags=self._versions(state, step, table))
                 )
