@@ -107,14 +107,19 @@ def bound_history(instance: dg.DagsterInstance, name: str, reported: Reported) -
     """
     reported.updates += 1
     if reported.updates >= UPDATES_BETWEEN_FRESH_STARTS:
-        instance.wipe_assets([dg.AssetKey(asset_key(name, table)) for table in catalog.all_tables()])
         reported.assets, reported.days, reported.checks, reported.updates = {}, {}, {}, 0
     days_told = Counter(told.run_id for told in reported.days.values())
-    for run_id in old_runs(instance, name, "update"):
-        if days_told[run_id] < DAYS_WORTH_A_RUN:
-            for told in (*reported.assets.values(), *reported.days.values()):
-                told.signature = "deleted" if told.run_id == run_id else told.signature
-            delete_run(instance, run_id)
+    expired = [
+        run_id for run_id in old_runs(instance, name, "update") if days_told[run_id] < DAYS_WORTH_A_RUN
+    ]
+    for told in (*reported.assets.values(), *reported.days.values()):
+        told.signature = "deleted" if told.run_id in expired else told.signature
+    reported.state = ""
+    reported.save(instance.root_directory, name)  # First, in case the process is killed.
+    if not reported.updates:
+        instance.wipe_assets([dg.AssetKey(asset_key(name, table)) for table in catalog.all_tables()])
+    for run_id in expired:
+        delete_run(instance, run_id)
 
 
 def old_runs(instance: dg.DagsterInstance, name: str, job: str) -> list[str]:

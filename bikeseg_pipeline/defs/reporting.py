@@ -87,9 +87,8 @@ class Reporter:
             return self._tell(self.reported.assets, table.name, signature, is_forced=table in own)
 
         events: list[Any] = []
-        for table, shown in metadata.of_tables(
-            session, self._run, step, [*filter(is_news, shown_tables(step))]
-        ).items():
+        news = [table for table in shown_tables(step) if is_news(table)]
+        for table, shown in metadata.of_tables(session, self._run, step, news).items():
             key, version = asset_key(self._run.name, table), state.version(table)
             if table in own:
                 events.append(
@@ -121,10 +120,8 @@ class Reporter:
         tables, settings = shown_tables(step), self._run.settings
         stored = "SELECT day, version FROM table_versions WHERE table_name = $name AND day NOT NULL"
         versions = dict(session.rows(stored, name=tables[0].name))
-        today, own_days = (
-            datetime.now(ZoneInfo(settings.timezone)).date(),
-            own_days if tables[0] in own else (),
-        )
+        today = datetime.now(ZoneInfo(settings.timezone)).date()
+        own_days = own_days if tables[0] in own else ()
         days = [
             day
             for day in sorted({*versions, *map(date.fromisoformat, self.reported.days), *own_days})

@@ -125,14 +125,9 @@ def test_assets_are_in_sync_exactly_when_the_warehouse_is(ui):
     assert ui.materialize("segments", segments={"k": 3}).success
     found = unsynced()
     assert {"segment_rebalancing", "published"} <= found
-    assert not found & {
-        "segments",
-        "station_segments",
-        "biclusters",
-        "analysis_days",
-        "stations",
-        "raw_trips",
-    }
+    assert not found & {"station_profiles", "biclusters", "analysis_days", "stations", "raw_trips"}
+    assert ui.update(resume=True).success
+    assert not unsynced()
 
 
 def test_each_day_shows_its_own_rows_or_that_it_is_empty(ui):
