@@ -96,7 +96,7 @@ def clean_trips(run: Run, days: list[date]) -> Result:
     """Keep each trip once, however many files have it. Trips to or from a depot are left out."""
     on_days = days_table(days)
     rows = query("FROM trip_rows WHERE day IN (FROM $days) AND replaced_by IS NULL", days=on_days)
-    trips = with_stations(rows, "start_station_id", "end_station_id")
+    trips = with_stations(rows, "start_station_id", "end_station_id", kind="trips")
     kept = query(
         "FROM $trips ANTI JOIN (FROM left_out_trips WHERE day IN (FROM $days)) USING (file_id, row_number)",
         trips=trips,

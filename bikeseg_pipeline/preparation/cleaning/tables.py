@@ -106,7 +106,10 @@ TRIPS = Table(
     "trips",
     "Each trip or fare tap once, without false starts, depots and test stations.",
     [*TRIP, Column("duration_min", "DOUBLE", "How long it took.", ">= 0"), FILE_ID],
-    view=sql("trips", trips=with_stations(Query("FROM trip_rows"), "start_station_id", "end_station_id")),
+    view=sql(
+        "trips",
+        trips=with_stations(Query("FROM trip_rows"), "start_station_id", "end_station_id", kind="trips"),
+    ),
     versioned_by=(TRIP_COUNTS,),
 )
 

@@ -63,14 +63,19 @@ def own_first(tenures: Sequence[Tenure], latest_day: date) -> list[Tenure]:
             own = tenure
     # A spreadsheet only ever shortens an id, so the longest spelling is the operator's.
     spellings = (each for each in tenures if number_key(each.source_id) == number_key(own.source_id))
-    own = max(spellings, key=lambda each: len(each.source_id))
+    own = max([own, *spellings], key=lambda each: (each.has_readings, len(each.source_id)))
     return [own, *sorted((t for t in tenures if t is not own), key=lambda each: each.last_day, reverse=True)]
 
 
 def give_ids(stations: Iterable[Station]) -> None:
     """Of stations that have had one id, the first keeps it. Each later one adds the day that it took over."""
     taken = set()
-    for station in sorted(stations, key=lambda each: (bool(each.exclusion), each.tenures[0].periods)):
+    for station in sorted(stations, key=_precedence):
         own = station.tenures[0]
         station.station_id = f"{own.source_id}@{own.first_day}" if own.source_id in taken else own.source_id
         taken.add(station.station_id)
+
+
+def _precedence(station: Station) -> tuple[object, ...]:
+    own = station.tenures[0]
+    return bool(station.exclusion), own.only_in == "trips", own.periods

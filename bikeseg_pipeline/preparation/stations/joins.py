@@ -41,11 +41,8 @@ class Evidence(IntEnum):
 
     @property
     def reason(self) -> str:
-        return (
-            f"listed as {self.name.lower()}"
-            if self <= self.LEGACY_ID
-            else self.name.lower().replace("_", " ")
-        )
+        name = self.name.lower()
+        return f"listed as {name}" if self <= Evidence.LEGACY_ID else name.replace("_", " ")
 
 
 class Link(NamedTuple):
@@ -133,7 +130,7 @@ def _proposals(tenures: Sequence[Tenure]) -> Iterator[tuple[Evidence, int, int]]
     for evidence in (Evidence.SHORT_NAME, Evidence.LEGACY_ID):
         for code, listed in _index(_codes(tenure, evidence) for tenure in tenures).items():
             for one, other in product(listed, by_number.get(code, ())):
-                if not _contradict(tenures[one], tenures[other]):
+                if tenures[other].only_in != "status" and not _contradict(tenures[one], tenures[other]):
                     yield evidence, one, other
             # Lyft gives a station that it replaces a new UUID, and keeps the short name.
             for one, other in combinations(listed, 2):
@@ -148,11 +145,11 @@ def _proposals(tenures: Sequence[Tenure]) -> Iterator[tuple[Evidence, int, int]]
             distance = distance_m(tenures[one].position, tenures[other].position)
             if not distance > SAME_PLACE_M:
                 yield Evidence.SAME_NAME if math.isnan(distance) else Evidence.SAME_NAME_AND_PLACE, one, other
-    for one, other, distance in _neighbours(tenures):
+    for one, other, is_same_spot in _neighbours(tenures):
         first, second = tenures[one], tenures[other]
         if first.name_keys & second.name_keys:
             yield Evidence.SAME_NAME_AND_PLACE, one, other
-        elif distance <= SAME_SPOT_M and _may_share_a_spot(first, second):
+        elif is_same_spot and _may_share_a_spot(first, second):
             yield Evidence.SAME_PLACE, one, other
 
 
@@ -174,15 +171,18 @@ def _known_as(tenure: Tenure) -> set[str]:
     return keys if tenure.is_only_a_name else keys | {f"{normalised(tenure.source_id)} {key}" for key in keys}
 
 
-def _neighbours(tenures: Sequence[Tenure]) -> Iterator[tuple[int, int, float]]:
+def _neighbours(tenures: Sequence[Tenure]) -> Iterator[tuple[int, int, bool]]:
+    """Pairs at the same place, and whether they have one spot to themselves."""
     placed = [index for index, tenure in enumerate(tenures) if tenure.position]
     if not placed:
         return
     points = on_sphere(*np.array([tenures[index].position for index in placed]).T)
     distances, nearest = KDTree(points).query(points, NEIGHBOURS, distance_upper_bound=SAME_PLACE_M)
+    # A spot that many ids share is a default, such as the town's centre.
+    is_same_spot = (distances <= SAME_SPOT_M) & (distances[:, -1:] > SAME_SPOT_M)
     for row, column in np.argwhere(np.isfinite(distances)):
         if row != nearest[row, column]:
-            yield placed[row], placed[nearest[row, column]], distances[row, column]
+            yield placed[row], placed[nearest[row, column]], is_same_spot[row, column]
 
 
 def _may_share_a_spot(one: Tenure, other: Tenure) -> bool:
@@ -205,18 +205,17 @@ def _contradict(one: Tenure, other: Tenure) -> bool:
     """Whether names or positions speak against ids that match."""
     if one.name_keys & other.name_keys or _agree(one, other):
         return False
-    return distance_m(one.position, other.position) > FAR_M or bool(one.name_keys and other.name_keys)
+    return distance_m(one.position, other.position) > FAR_M or bool(one.name and other.name)
 
 
 def _differ(one: Tenure, other: Tenure) -> bool:
     """Whether two tenures cannot be one station, whatever links them."""
-    if one.source_id == other.source_id:
+    if one.source_id == other.source_id and one.only_in == other.only_in:
         return True
     if any(first.is_listed_with(second) for first, second in product(one.listings, other.listings)):
         return True
     numbers = number_key(one.source_id), number_key(other.source_id)
-    codes = [_codes(each, Evidence.SHORT_NAME) | _codes(each, Evidence.LEGACY_ID) for each in (other, one)]
-    is_listed_as = numbers[0] in codes[0] or numbers[1] in codes[1]
+    is_listed_as = numbers[0] in map(number_key, other.codes) or numbers[1] in map(number_key, one.codes)
     if is_listed_as or numbers[0] == numbers[1]:
         # Overlapping files may spell an id in two ways at once. But 1.1 and 1.10 may be neighbours.
         if one.name_keys & other.name_keys or _agree(one, other):

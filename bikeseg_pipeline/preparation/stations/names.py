@@ -16,7 +16,9 @@ PLACE_WORDS = (
     "street|st|road|rd|lane|ln|ave|avenue|blvd|boulevard|drive|dr|way|square|sq|park|plaza|place|district"
     "|valley|rue|rua|calle|via|union|bus|tram|rail|train|transit|home|office"
 )
-STATION_WORDS = "station|stations|stacja|stacji|estacion|estacao|stazione|stasjon|borne|dock|hub|kiosk|rack"
+STATION_WORDS = (
+    "station|stations|stacja|stacji|stanici|estacion|estacao|stazione|stasjon|borne|dock|hub|kiosk|rack"
+)
 LINKING_WORDS = "de|del|du|des|da|do|di|la|l|of|a|the|der|einer"
 
 SUSPECT = f"(?:{TEST_WORDS}|{WORKSHOP_WORDS}|{DEPOT_WORDS})"
@@ -25,11 +27,16 @@ ADDRESS = re.compile(
     rf"\b{SUSPECT} (?:{PLACE_WORDS})\b|\b(?:{PLACE_WORDS}) (?:(?:{LINKING_WORDS}) )*{SUSPECT}\b"
 )
 FILLER = re.compile(rf"{STATION_WORDS}|{LINKING_WORDS}|\d+")
+ABSENCE_WORDS = (
+    "virtual|virtuelle|virtuale|wirtualna|no|not|out|outside|off|unknown|undefined|lost|missing|stolen|dockless"
+    "|undocked|free|freefloating|poza|mimo|fuera|fora|fuori|hors|sin|sem|sans|inconnue?|desconocid[oa]"
+    "|ausserhalb|keine|ohne|unbekannte?|buiten|geen|utenfor|utanfor"
+)
+# Some word for absence, and otherwise only such words and fillers. nextbike writes "BIKE 12345".
 PLACEHOLDER = re.compile(
-    rf"(?:virtual|no|not at|unknown|outside|out of|off|poza|fuera|fora|fuori|hors|sin|sem|sans|ausserhalb"
-    rf"|keine|ohne|utenfor)(?: (?:{LINKING_WORDS}))* (?:{STATION_WORDS})"
-    r"|unknown|undefined|unbekannt|inconnue?|desconocid[oa]|dockless|undocked|free ?float(?:ing)?"
-    r"|free bike|flex ?zone|bike \d{4,}"
+    rf"(?=.*\b(?:{ABSENCE_WORDS})\b)"
+    rf"(?:(?:{ABSENCE_WORDS}|{STATION_WORDS}|{LINKING_WORDS}|at|docked|float|floating|bike|oficjalna)\b ?)+"
+    r"|bike \d{4,}"
 )
 SIMILAR_SPELLING = 0.8
 

@@ -33,7 +33,7 @@ def apply_overrides(found: list[Station], options: StationOptions) -> tuple[list
             kept.tenures += other.tenures
             kept.joined_by_user.update(other.tenures)
         kept.exclusion = kept.evidence = None
-        kept.station_id = ids[0]
+        kept.station_id, by_id[ids[0]] = ids[0], kept
     for ids, exclusion in (
         (options.keep, None),
         (options.placeholders, Exclusion.PLACEHOLDER),

@@ -71,10 +71,8 @@ def are_scattered(observations: np.ndarray) -> bool:
 
 
 def by_site(observations: np.ndarray, radius_m: float) -> list[np.ndarray]:
-    """Observations in groups that lie within the radius of their busiest one, and those with no position."""
-    is_placed = ~np.isnan(observations["lat"])
-    sites = [] if is_placed.all() else [observations[~is_placed]]
-    rest = observations[is_placed]
+    """The observations that have a position, in groups that lie within the radius of their busiest one."""
+    sites, rest = [], observations[~np.isnan(observations["lat"])]
     rest = rest[np.lexsort((rest["lon"], rest["lat"], -rest["rows"]))]
     while len(rest):
         points = on_sphere(rest["lat"], rest["lon"])

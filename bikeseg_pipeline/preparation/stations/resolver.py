@@ -1,6 +1,6 @@
 """From what the files say of each id to the stations, and to what each id stands for.
 
-1. `reuse` splits an id that has meant several things into tenures.
+1. `numbering` and `reuse` split an id that has meant several things into tenures.
 2. `joins` gathers the tenures of one station, and `identity` chooses its id.
 3. `exclusions` sets aside placeholders, depots and test stations.
 4. `overrides` gives the user the last word.
@@ -18,6 +18,7 @@ from bikeseg_pipeline.preparation.stations import reuse
 from bikeseg_pipeline.preparation.stations.exclusions import DepotJudge, placeholders
 from bikeseg_pipeline.preparation.stations.identity import Exclusion, Station, give_ids, own_first
 from bikeseg_pipeline.preparation.stations.joins import Evidence, join
+from bikeseg_pipeline.preparation.stations.numbering import part_trips_from_feed
 from bikeseg_pipeline.preparation.stations.overrides import apply_overrides
 from bikeseg_pipeline.preparation.stations.tenures import BEGINNING, END, Tenure, whole_ids, within
 from bikeseg_pipeline.settings.stations import StationOptions
@@ -40,7 +41,7 @@ def resolve(
     ignored_stations: str | None,
 ) -> Resolved:
     """The frames are those of `observations.sql`, `days.sql` and `listings.sql`."""
-    tenures, doubts = _split(whole_ids(observations, days, listings), options)
+    tenures, doubts = _split(part_trips_from_feed(whole_ids(observations, days, listings)), options)
     no_stations = {tenure: (Exclusion.PLACEHOLDER, why) for tenure, why in placeholders(tenures).items()}
     no_stations |= {tenure: (Exclusion.SHARED, tenure.shared_by) for tenure in tenures if tenure.shared_by}
     places = [tenure for tenure in tenures if tenure not in no_stations]
@@ -49,16 +50,18 @@ def resolve(
 
     latest_day = max((tenure.last_day for tenure in tenures), default=BEGINNING)
     stations = [Station(own_first(group, latest_day)) for group in groups]
+    stations += [Station([tenure], *verdict) for tenure, verdict in no_stations.items()]
     judge = DepotJudge(groups, ignored_stations)
     for station in stations:
         if why := judge.why(station.tenures):
             station.exclusion, station.evidence = Exclusion.DEPOT, why
-    stations += [Station([tenure], *verdict) for tenure, verdict in no_stations.items()]
     give_ids(stations)
     stations, unknown = apply_overrides(stations, options)
     stations.sort(key=lambda station: station.station_id)
 
     doubts += _undecided(joined.undecided, stations)
+    open_ids = {t.source_id for s in stations if s.exclusion in (None, Exclusion.SHARED) for t in s.tenures}
+    doubts = [(source_id, doubt) for source_id, doubt in doubts if source_id in open_ids]
     doubts += [(source_id, "is in the settings, but in no file") for source_id in unknown]
     return Resolved(
         [_station_row(station) for station in stations if not station.exclusion],
@@ -78,7 +81,7 @@ def _split(ids: list[Tenure], options: StationOptions) -> tuple[list[Tenure], li
         else:
             parts, doubt = splitter.split(whole)
             tenures += parts
-            if doubt and whole.source_id not in (*options.drop, *options.placeholders):
+            if doubt:
                 doubts.append((whole.source_id, doubt))
     return tenures, doubts
 
@@ -87,7 +90,7 @@ def _undecided(undecided: dict[Tenure, list[Tenure]], stations: list[Station]) -
     station_of = {tenure: station for station in stations for tenure in station.tenures}
     for tenure, candidates in undecided.items():
         station, others = station_of[tenure], [station_of[candidate] for candidate in candidates]
-        if not station.exclusion and station not in others:
+        if station not in others:
             ids = " or ".join(other.station_id for other in others)
             yield tenure.source_id, f"may be station {ids}, and is joined with none"
 
@@ -123,6 +126,7 @@ def _alias_rows(station: Station, links: dict[Tenure, Evidence]) -> Iterator[dic
                 "drops_trips": bool(station.exclusion and station.exclusion.drops_trips),
                 "valid_from": None if period[0] == BEGINNING else period[0],
                 "valid_to": None if period[1] == END else period[1],
+                "only_in": tenure.only_in,
                 "readings": int(days["readings"].sum()),
                 "trip_ends": int(days["trips"].sum()),
                 **_span(days["day"]),
@@ -131,7 +135,7 @@ def _alias_rows(station: Station, links: dict[Tenure, Evidence]) -> Iterator[dic
 
 def _why_joined(tenure: Tenure, station: Station, links: dict[Tenure, Evidence]) -> str:
     is_own = tenure is station.tenures[0]
-    if is_own and tenure.periods != ((BEGINNING, END),):
+    if is_own and (tenure.only_in or tenure.periods != ((BEGINNING, END),)):
         return "id reused"
     return "joined in the settings" if is_own or tenure in station.joined_by_user else links[tenure].reason
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from bikeseg_pipeline.geography import Position
 from bikeseg_pipeline.preparation.stations import names, positions
-from bikeseg_pipeline.preparation.stations.positions import FAR_M, distance_m
+from bikeseg_pipeline.preparation.stations.positions import FAR_M, SAME_PLACE_M, distance_m
 from bikeseg_pipeline.preparation.stations.tenures import (
     BEGINNING,
     END,
@@ -24,7 +24,7 @@ from bikeseg_pipeline.preparation.stations.tenures import (
 
 VERY_FAR_M = 1000
 """Where no change of name supports it, a move must be this far to make another station."""
-MIN_UNNAMED_ROWS = 10
+MIN_UNNAMED_ROWS = 5
 """With fewer rows and no other name, another position is a slip and not another station."""
 CLEAR_MAJORITY = 0.75
 """A station with this share of a day's rows has the id on that day."""
@@ -43,17 +43,16 @@ class Claim:
     position: Position | None
     observations: np.ndarray
     listing: Listing | None = None
+    elsewhere: tuple[np.datetime64, np.datetime64] | None = None
+    """The first and the last day on which the name belonged to another id instead."""
+
+    @cached_property
+    def days(self) -> np.ndarray:
+        return np.unique(days_seen(self.observations)[0])
 
     @cached_property
     def rows(self) -> int:
         return int(self.observations["rows"].sum())
-
-    @property
-    def is_firm(self) -> bool:
-        if self.key or self.listing:
-            return True
-        days = np.unique(days_seen(self.observations)[0])
-        return bool(self.position) and self.rows >= MIN_UNNAMED_ROWS and len(days) > 1
 
 
 Holder = list[Claim]
@@ -64,10 +63,10 @@ class Splitter:
     """Needs all ids, because a name that passes between ids shows a renumbering."""
 
     def __init__(self, ids: Sequence[Tenure]) -> None:
-        self._bearers: dict[str, int] = defaultdict(int)
+        self._bearers: dict[str, list[Tenure]] = defaultdict(list)
         for whole in ids:
             for key in whole.name_keys:
-                self._bearers[key] += 1
+                self._bearers[key].append(whole)
 
     def split(self, whole: Tenure) -> tuple[list[Tenure], str | None]:
         """An id's tenures, and a warning if it has stood for several places at once."""
@@ -96,48 +95,96 @@ class Splitter:
 
     def _holders(self, whole: Tenure) -> list[Holder]:
         holders: list[Holder] = []
-        for claim in _claims(whole) if len(whole.observations) + len(whole.listings) > 1 else ():
-            same = (holder for holder in holders if self._belongs(claim, holder))
-            if holder := next(same, None):
-                holder.append(claim)
+        claims = _claims(whole) if len(whole.observations) + len(whole.listings) > 1 else []
+        if len({claim.key for claim in claims if claim.key}) > 1:
+            for claim in claims:
+                claim.elsewhere = self._elsewhere(claim, whole)
+        # A claim that says little comes last, and goes to the holder of its time.
+        for claim in sorted(
+            claims, key=lambda claim: (not claim.position, not claim.elsewhere, not claim.key)
+        ):
+            verdicts = [(holder, {_are_one(claim, other) for other in holder}) for holder in holders]
+            fitting = [h for h, said in verdicts if True in said] or [
+                h for h, said in verdicts if False not in said
+            ]
+            if fitting:
+                _nearest_in_time(claim, fitting).append(claim)
             else:
                 holders.append([claim])
         return holders or [[Claim("", None, whole.observations)]]
 
-    def _belongs(self, claim: Claim, holder: Holder) -> bool:
-        verdicts = [self._are_one(claim, other) for other in holder]
-        return True in verdicts or False not in verdicts
+    def _elsewhere(self, claim: Claim, whole: Tenure) -> tuple[np.datetime64, np.datetime64] | None:
+        found = []
+        for other in self._bearers.get(claim.key, [])[:MAX_CLAIMS]:
+            is_named_so = [_key(name, other) == claim.key for name in other.observations["name"]]
+            days = days_seen(other.observations[np.array(is_named_so, bool)])[0]
+            # Two days in common may be those of handovers. More make it a namesake.
+            if other is not whole and len(days) and np.isin(claim.days, days).sum() < min(3, len(claim.days)):
+                found += [days.min(), days.max()]
+        return (min(found), max(found)) if found else None
 
-    def _are_one(self, one: Claim, other: Claim) -> bool | None:
-        """None where nothing speaks for it or against it."""
-        distance = distance_m(one.position, other.position)
-        if not (one.key and other.key):
-            return None if np.isnan(distance) else distance <= VERY_FAR_M
-        if one.key == other.key:
-            return True  # Even far away: its position was corrected.
-        if names.are_similar(one.key, other.key) and not distance > VERY_FAR_M:
-            return True
-        if distance > FAR_M or names.suggests_staff(one.key) != names.suggests_staff(other.key):
-            return False
-        if distance <= FAR_M:
-            return True
-        is_renumbered = self._bearers[one.key] > 1 and self._bearers[other.key] > 1
-        return False if is_renumbered else None
+
+def _are_one(one: Claim, other: Claim) -> bool | None:
+    """None where nothing speaks for it or against it."""
+    distance = distance_m(one.position, other.position)
+    if not (one.key and other.key):
+        return None if np.isnan(distance) else distance <= VERY_FAR_M
+    if one.key == other.key:
+        return True  # Even far away: its position was corrected.
+    is_apart = not distance <= SAME_PLACE_M
+    if is_apart and one.elsewhere and other.elsewhere:
+        return False
+    if names.are_similar(one.key, other.key) and not distance > VERY_FAR_M:
+        return True
+    if distance > FAR_M or names.suggests_staff(one.key) != names.suggests_staff(other.key):
+        return False
+    if is_apart and (_gave_way(one, other) or _gave_way(other, one)):
+        return False
+    return True if distance <= FAR_M else None
+
+
+def _gave_way(old: Claim, new: Claim) -> bool:
+    """Whether the old name went on under another id, or the new one came from another."""
+    if not (len(old.days) and len(new.days) and old.days[-1] <= new.days[0]):
+        return False
+    went_on = old.elsewhere and old.elsewhere[1] > old.days[-1]
+    return bool(went_on or (new.elsewhere and new.elsewhere[0] < new.days[0]))
+
+
+def _nearest_in_time(claim: Claim, holders: list[Holder]) -> Holder:
+    def gap(holder: Holder) -> float:
+        days = np.concatenate([other.days for other in holder])
+        gaps = np.abs(claim.days[:, None] - days).astype(int)
+        return gaps.min(axis=1).mean() if gaps.size else np.inf
+
+    return min(holders, key=gap) if len(holders) > 1 else holders[0]
 
 
 def _claims(whole: Tenure) -> list[Claim]:
-    """The firm ones. Those with a name and a position come first, as the others are placed by them."""
     observed, claims = whole.observations, []
-    named = observed[observed["name"] != ""]
-    for name in sorted(set(named["name"])):
-        rows = named[named["name"] == name]
-        claims.append(Claim(_key(name, whole), positions.latest_position(rows), rows))
-    if len(unnamed := observed[observed["name"] == ""]) and not positions.are_scattered(unnamed):
-        sites = positions.by_site(unnamed, VERY_FAR_M)
-        claims += [Claim("", positions.latest_position(rows), rows) for rows in sites]
+    for name in sorted(set(observed["name"])):
+        rows = observed[observed["name"] == name]
+        parts = [rows] if name else _settled_sites(rows)
+        claims += [Claim(_key(name, whole), positions.latest_position(part), part) for part in parts]
     claims += [Claim(_key(each.name, whole), each.position, observed[:0], each) for each in whole.listings]
-    firm = sorted((claim for claim in claims if claim.is_firm), key=lambda claim: -claim.rows)[:MAX_CLAIMS]
-    return sorted(firm, key=lambda claim: (not claim.position, not claim.key))
+    return sorted(claims, key=lambda claim: -claim.rows)[:MAX_CLAIMS]
+
+
+def _settled_sites(unnamed: np.ndarray) -> list[np.ndarray]:
+    """The sites at which an id stayed. Strays are few, or come between the days of the true site."""
+    sites = positions.by_site(unnamed, VERY_FAR_M)
+    if len(sites) < 2:
+        return sites
+    sites = [site for site in sites if site["rows"].sum() >= MIN_UNNAMED_ROWS]
+    spans = [(days.min(), days.max()) for days, _ in map(days_seen, sites)]
+    all_days, all_rows = days_seen(unnamed)
+    return [
+        site
+        for site, (first, last) in zip(sites, spans, strict=True)
+        if first < last
+        and site["rows"].sum() > all_rows[(all_days >= first) & (all_days <= last)].sum() / 2
+        and not any(start < first and last < end for start, end in spans)
+    ]
 
 
 def _key(name: str | None, whole: Tenure) -> str:

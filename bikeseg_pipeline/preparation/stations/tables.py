@@ -88,6 +88,7 @@ STATION_ALIASES = Table(
             "The first day on which the row holds; NULL if the id meant nothing else before.",
         ),
         Column("valid_to", "DATE", "The last; NULL if it has meant nothing else since."),
+        Column("only_in", "VARCHAR", "`trips` or `status`, if the id means another station in the other."),
         Column("name", "VARCHAR", "The name that the files give the id."),
         Column("evidence", "VARCHAR", "What shows that it is no station."),
         Column(
@@ -96,7 +97,7 @@ STATION_ALIASES = Table(
         Column("readings", "BIGINT", "The id's readings in service.", ">= 0"),
         Column("trip_ends", "BIGINT", "The departures and arrivals that the files give it.", ">= 0"),
     ],
-    key=("source_id", "valid_from"),
+    key=("source_id", "valid_from", "only_in"),
     is_published=True,
 )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -60,6 +60,8 @@ class Tenure:
     """From the oldest to the latest."""
     periods: tuple[Period, ...] = ((BEGINNING, END),)
     """The days on which the id has this meaning."""
+    only_in: Literal["status", "trips"] | None = None
+    """Set where the id means one thing in trips, and another in readings and lists."""
     shared_by: str | None = None
     """What shows that on these days the id stood for several places at once."""
 
@@ -89,6 +91,11 @@ class Tenure:
             " " in self.source_id or self.source_id.isalpha() or self.source_id in self.observations["name"]
         )
         return self.name is None and is_text and any(map(str.isalpha, self.source_id))
+
+    @cached_property
+    def codes(self) -> set[str]:
+        """The other ids that lists give it."""
+        return {code for each in self.listings for code in each.codes if code}
 
     @cached_property
     def position(self) -> Position | None:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from bikeseg_pipeline_tests.files import trip_file
 from bikeseg_pipeline_tests.ingest.reading import CASES
 
 LEFT_OUT = "SELECT reason, sum(rows) FROM rejected_rows GROUP BY ALL ORDER BY ALL"
@@ -102,3 +103,29 @@ def test_dated_lists_tell_what_the_ids_of_a_feed_meant(city):
         "SELECT station_id, name, count(*), count(fill) FROM status JOIN stations USING (station_id)"
         " GROUP BY ALL ORDER BY ALL"
     ) == [("1", "Quay", 3, 0), ("1@2024-03-07", "Hill", 4, 0), ("u-2", "Lawn", 7, 7)]
+
+
+@pytest.mark.parametrize(
+    ("in_trips", "expected"),
+    [
+        (["2", "3", "004", "SF 9", "77"], ["1", "2", "3", "9", "77"]),
+        (["1", "2", "3", "9"], ["1", "2", "3", "9"]),
+    ],
+    ids=["short names", "ids"],
+)
+def test_short_names_that_are_also_other_stations_ids(city, in_trips, expected):
+    """As in Mexico City. The station 77 is gone from the feed."""
+    short_names = {"1": "2", "2": "3", "3": "004", "9": "SF 9"}
+    listed = [
+        {"station_id": each, "short_name": short, "name": f"Stop {short}", "lat": 38.7, "lon": -9.1}
+        for each, short in short_names.items()
+    ]
+    city.write("information.json", feed(1709294400, *listed))
+    readings = ({"station_id": each, "num_bikes_available": int(each)} for each in short_names)
+    city.write("status.json", feed(1709294400, *readings))
+    rows = (f"2024-03-01 08:0{n},2024-03-01 09:00,{each}," for n, each in enumerate(in_trips))
+    city.write("trips.csv", trip_file(*rows))
+    assert city.clean().value("SELECT list(start_station_id ORDER BY started_at) FROM trips") == expected
+    assert city.rows("SELECT station_id, bikes FROM status ORDER BY ALL") == [
+        (s, int(s)) for s in short_names
+    ]

@@ -32,9 +32,17 @@ def write_town(city):
         *(used(Stop("moved", "Pier", 6000), BEFORE), used(Stop("moved", "Lighthouse", 6200), LATE)),
         *(used(Stop("fixed", "Zoo", 7000), BEFORE), used(Stop("fixed", "Zoo", 12000), LATE)),
         *(used(Stop("bare", None, 8000), BEFORE), used(Stop("bare", None, 13000), LATE)),
+        *(used(Stop("glitch", None, 11000), [*EARLY, *LATE]), used(Stop("glitch", None, 16000), MIDDLE)),
         *(used(Stop("real", "Test-STATION"), [3], out=0), used(Stop("real", "Pierce St"), LATE)),
         *(used(Stop("a", "North"), [*EARLY, *LATE]), used(Stop("b", "North"), MIDDLE)),
         *(used(Stop("b", "South"), [*EARLY, *LATE]), used(Stop("a", "South"), MIDDLE)),
+        *(
+            used(Stop("c", "East"), EARLY),
+            used(Stop("c2", "East"), [*MIDDLE, *LATE]),
+            used(Stop("c", "West"), LATE),
+        ),
+        *(used(Stop("e", "The Tron"), [*EARLY, 20]), used(Stop("e2", "The Tron"), MIDDLE)),
+        used(Stop("e", "Hunter Square"), LATE[1:]),
         *(used(Stop("both", "Dock", 9000), ALWAYS), used(Stop("both", "Rack", 14000), ALWAYS)),
         *(used(Stop("most", "Gate", 10000), ALWAYS, 9), used(Stop("most", "Post", 15000), ALWAYS, 1, 0)),
         # No stations
@@ -75,7 +83,7 @@ def test_ids_that_are_joined(stands_for, source_id, station_id):
     "source_id",
     [
         *("here", "there", "twin1", "twin2", "odd", "even", "1.1", "1.10", "07", "7", "Square"),
-        *("moved", "fixed", "real", "most", "d1", "d2", "v", "gps"),
+        *("moved", "fixed", "glitch", "real", "most", "d1", "d2", "v", "gps"),
     ],
 )
 def test_ids_that_are_one_station_of_their_own(stands_for, source_id):
@@ -94,6 +102,10 @@ def test_ids_that_are_swapped_for_a_while_follow_their_names(town):
     ]
     swapped = "SELECT source_id, station_id, valid_from, valid_to FROM station_aliases WHERE source_id IN ('a', 'b')"
     assert sorted(town.rows(swapped)) == [("a", "b", day(10), day(19)), ("b", "a", day(10), day(19))]
+
+
+def test_without_positions_a_new_name_is_a_new_station_only_if_the_old_one_goes_on(stands_for):
+    assert (stands_for["c"], stands_for["e"], stands_for["e2"]) == (["c", "c2"], ["e"], ["e"])
 
 
 def test_what_is_no_station_is_listed_and_its_rows_are_counted(town, stands_for):
