@@ -29,5 +29,9 @@ def trust_section(session: Session) -> Row:
         "rejections": session.records(
             "SELECT reason, sum(rows) AS rows FROM rejected_rows GROUP BY reason ORDER BY 2 DESC, 1"
         ),
+        "no_stations": session.records(
+            "SELECT DISTINCT source_id, name, reason, evidence FROM station_aliases WHERE station_id IS NULL"
+            " ORDER BY reason, source_id, name"
+        ),
         "coverage": session.records(sql("coverage")),
     }

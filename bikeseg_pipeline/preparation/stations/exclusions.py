@@ -46,7 +46,6 @@ class Use(NamedTuple):
 
     @property
     def daily_departures(self) -> float:
-        """Bikes are ridden to a depot, but leave it by van."""
         return self.departures / self.days
 
 
@@ -80,19 +79,23 @@ class DepotJudge:
             return None
         if names.says_only_test(keys[0] or keys[1]):
             return "its name says nothing else"
-        use = Use.of(station)
+        use, signs = Use.of(station), {}
         if any(tenure.has_trips for tenure in station):
-            is_steady = use.departures >= max(STEADY_TRIPS, use.arrivals / 2)
-            if is_steady or use.daily_departures > QUIET_SHARE * self._usual_departures:
-                return None
-            return (
-                f"its name, and its trips: {use.departures:,} to other stations, {use.arrivals:,} from them"
-            )
+            trips = f"{use.departures:,} trips to other stations and {use.arrivals:,} from them"
+            signs[trips] = self._has_riders(use)
         if self._usual_range and use.bike_range >= 0:
-            if use.bike_range >= STILL_SHARE * self._usual_range:
-                return None
-            return f"its name, and its bikes: their number varies by {use.bike_range:.1f} in a day"
-        return "its name, with no use to show otherwise" if any(map(names.suggests_staff, keys)) else None
+            bikes = f"a number of bikes that varies by {use.bike_range:.1f} in a day"
+            signs[bikes] = use.bike_range >= STILL_SHARE * self._usual_range
+        if not signs:
+            return "its name, with no use to show otherwise" if any(map(names.suggests_staff, keys)) else None
+        return None if any(signs.values()) else f"its name, with {', and '.join(signs)}"
+
+    def _has_riders(self, use: Use) -> bool:
+        """Bikes are ridden to a depot but leave it by van, so more arrivals call for more departures."""
+        if use.departures >= max(STEADY_TRIPS, use.arrivals / 2):
+            return True
+        imbalance = max(1, use.arrivals / max(1, use.departures))
+        return use.daily_departures > QUIET_SHARE * imbalance * self._usual_departures
 
 
 def placeholders(tenures: Sequence[Tenure]) -> dict[Tenure, str]:

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bikeseg_pipeline.ingest.removal import remove_file
 from bikeseg_pipeline_tests.files import contents
-from bikeseg_pipeline_tests.preparation.stations.town import Stop, day, trip
+from bikeseg_pipeline_tests.preparation.stations.town import Stop, csv, day, trip, used
 
 DAYS, STATIONS = 60, 30
 RESULTS = ("stations", "station_aliases", "station_doubts", "station_trip_counts")
@@ -92,3 +93,28 @@ def test_lists_without_dates_rank_by_their_newest_station_and_not_by_their_order
     city.clean().write("march.csv", "station_id,name,capacity\n1,Old name,10\n")
     first = "SELECT name, fill FROM stations JOIN status USING (station_id) WHERE station_id = '1'"
     assert city.clean().rows(first) == [("New name", 0.25)]
+
+
+def test_a_corrected_or_removed_file_leaves_no_name_or_verdict_behind(city):
+    def describe():
+        return city.clean().rows(
+            "SELECT station_id, name, round(lat, 3) FROM stations WHERE station_id <> 'hub'"
+        )
+
+    city.write("early.csv", csv(used(Stop("1", "Quay", 0), range(3))))
+    city.write("late.csv", csv(used(Stop("1", "Hill", 9000), range(3, 6))))
+    assert describe() == [("1", "Quay", 38.7), ("1@2024-03-04", "Hill", 38.781)]
+    city.write("late.csv", csv(used(Stop("1", "New Quay", 111), range(3, 6), out=20)))
+    assert describe() == [("1", "New Quay", 38.701)]
+    remove_file(city.warehouse, city.folder / "inbox/late.csv")
+    assert describe() == [("1", "Quay", 38.7)]
+
+
+def test_thousands_of_namesakes_stay_apart_and_each_finds_its_new_id(city):
+    """Compared in pairs, these would not finish."""
+    numbers = np.arange(4000)
+    stops = pd.DataFrame({"name": "Rack", "lat": 38 + numbers // 60 / 300, "lon": -9 + numbers % 60 / 300})
+    polls = (stops.assign(station_id=numbers + 10_000 * n, time=f"{day(n)} 08:00", bikes=3) for n in (0, 1))
+    city.write("status.csv", pd.concat(polls).to_csv(index=False))
+    moves = "SELECT station_id::INTEGER - source_id::INTEGER, count(*) FROM station_aliases GROUP BY ALL"
+    assert city.clean().rows(moves) == [(10_000, 4000)]
