@@ -7,8 +7,14 @@ from pydantic import BeforeValidator, Field
 
 from bikeseg_pipeline.settings.base import Options
 
-# Whole numbers may go without quotes. Others may not, as 5379.10 would lose its zero.
-StationId = Annotated[str, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
+
+def _as_text(given: object) -> object:
+    if isinstance(given, float):
+        raise ValueError("write an id with a dot in quotes, or 5379.10 would lose its zero")
+    return str(given) if isinstance(given, int) else given
+
+
+StationId = Annotated[str, BeforeValidator(_as_text)]
 
 
 class StationOptions(Options):

@@ -81,14 +81,14 @@ class DepotJudge:
             return "its name says nothing else"
         use, signs = Use.of(station), {}
         if any(tenure.has_trips for tenure in station):
-            trips = f"{use.departures:,} trips to other stations and {use.arrivals:,} from them"
+            trips = f"its trips to and from other stations ({use.departures:,} and {use.arrivals:,})"
             signs[trips] = self._has_riders(use)
         if self._usual_range and use.bike_range >= 0:
-            bikes = f"a number of bikes that varies by {use.bike_range:.1f} in a day"
+            bikes = f"the daily range of its bikes ({use.bike_range:.1f})"
             signs[bikes] = use.bike_range >= STILL_SHARE * self._usual_range
         if not signs:
             return "its name, with no use to show otherwise" if any(map(names.suggests_staff, keys)) else None
-        return None if any(signs.values()) else f"its name, with {', and '.join(signs)}"
+        return None if any(signs.values()) else ", and ".join(["its name", *signs])
 
     def _has_riders(self, use: Use) -> bool:
         """Bikes are ridden to a depot but leave it by van, so more arrivals call for more departures."""

@@ -62,7 +62,7 @@ def resolve(
     doubts += _undecided(joined.undecided, stations)
     open_ids = {t.source_id for s in stations if s.exclusion in (None, Exclusion.SHARED) for t in s.tenures}
     doubts = [(source_id, doubt) for source_id, doubt in doubts if source_id in open_ids]
-    doubts += [(source_id, "is in the settings, but in no file") for source_id in unknown]
+    doubts += [(source_id, "is named in the settings, but is in no file") for source_id in unknown]
     return Resolved(
         [_station_row(station) for station in stations if not station.exclusion],
         [row for station in stations for row in _alias_rows(station, joined.links)],
@@ -137,7 +137,7 @@ def _why_joined(tenure: Tenure, station: Station, links: dict[Tenure, Evidence])
     is_own = tenure is station.tenures[0]
     if is_own and (tenure.only_in or tenure.periods != ((BEGINNING, END),)):
         return "id reused"
-    return "joined in the settings" if is_own or tenure in station.joined_by_user else links[tenure].reason
+    return "set in stations.join" if is_own or tenure in station.joined_by_user else links[tenure].reason
 
 
 def _span(days: np.ndarray) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def observe_stations(run: Run, days: list[date]) -> Result:
             "ids_are_clear",
             STATION_DOUBTS,
             "Each id stands for one place at a time and fits one station. The settings name no unknown id.",
-            "The id {source_id} {doubt}. The settings under `stations` can settle it.",
+            "The id {source_id} {doubt}. See the settings under `stations`.",
             "FROM station_doubts",
         ),
         Check(

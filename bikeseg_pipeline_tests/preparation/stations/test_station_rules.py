@@ -155,7 +155,7 @@ def test_the_settings_have_the_last_word_and_can_be_taken_back(city, town):
     assert {source_id: found.get(source_id) for source_id in expected} == expected
     names = dict(city.rows("SELECT station_id, name FROM stations"))
     assert [names[each] for each in ("moved", "moved@2024-03-21", "00123")] == ["Pier", "Beacon", "Padded"]
-    assert city.rows("FROM station_doubts") == [("absent", "is in the settings, but in no file")]
+    assert city.rows("FROM station_doubts") == [("absent", "is named in the settings, but is in no file")]
     assert meanings(city.add(stations={}).clean()) == meanings(town)
 
 

@@ -6,7 +6,7 @@ SELECT
     departures + arrivals AS trips,
     departures - round_trips AS departures,
     arrivals - round_trips AS arrivals,
-    bike_range,
+    if(readings > 1, bike_range, NULL) AS bike_range,
     clashes,
     first_seen AT TIME ZONE 'UTC' AS first_seen,
     last_seen AT TIME ZONE 'UTC' AS last_seen
