@@ -127,8 +127,6 @@ def _alias_rows(station: Station, links: dict[Tenure, Evidence]) -> Iterator[dic
                 "valid_from": None if period[0] == BEGINNING else period[0],
                 "valid_to": None if period[1] == END else period[1],
                 "only_in": tenure.only_in,
-                "readings": int(days["readings"].sum()),
-                "trip_ends": int(days["trips"].sum()),
                 **_span(days["day"]),
             }
 

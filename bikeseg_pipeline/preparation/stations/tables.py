@@ -94,8 +94,6 @@ STATION_ALIASES = Table(
         Column(
             "drops_trips", "BOOLEAN", "Whether its trips are left out, and do not count at their other end."
         ),
-        Column("readings", "BIGINT", "The id's readings in service.", ">= 0"),
-        Column("trip_ends", "BIGINT", "The departures and arrivals that the files give it.", ">= 0"),
     ],
     key=("source_id", "valid_from", "only_in"),
     is_published=True,

@@ -167,5 +167,5 @@ def test_a_depot_in_a_feed_is_told_by_its_bikes(city):
         for hour in range(24)
     ]
     city.write("status.csv", "station_id,name,time,bikes,capacity\n" + "\n".join(rows))
-    assert city.clean().rows("SELECT name, readings FROM station_aliases") == [("City Workshop", 24)]
+    assert city.clean().rows("SELECT name FROM station_aliases") == [("City Workshop",)]
     assert city.value("SELECT count(*) FROM status") == 6 * 24
