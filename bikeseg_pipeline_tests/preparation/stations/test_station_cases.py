@@ -129,3 +129,9 @@ def test_short_names_that_are_also_other_stations_ids(city, in_trips, expected):
     assert city.rows("SELECT station_id, bikes FROM status ORDER BY ALL") == [
         (s, int(s)) for s in short_names
     ]
+
+
+def test_old_times_in_a_poll_are_no_change_of_ids(new_city):
+    city = new_city("city", timezone="Europe/Paris").clean(CASES / "stray_days_status")
+    assert city.value("SELECT count(DISTINCT date_trunc('month', first_day)) FROM stations") > 2
+    assert "ids_carry_on" not in city.failed_checks()
