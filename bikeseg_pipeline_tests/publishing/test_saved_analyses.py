@@ -151,3 +151,29 @@ def test_assignments_become_settings():
     for wrong in ("segments.k", "segments=4", "to_day.x=1", "timezone=UTC", "segments.k=[1"):
         with pytest.raises(BikesegError):
             parse_assignments([wrong], network)
+
+
+def test_an_analysis_does_not_differ_from_itself(two_weeks):
+    found = compare(two_weeks.folder / "town", UNNAMED, UNNAMED)
+    assert set(found.stations.status) == {"unchanged"}
+    assert not found.measures.is_clear.any()
+
+
+def test_trips_are_compared_where_there_are_no_readings(new_city):
+    city = new_city("trips")
+    days = pd.date_range("2024-04-08", periods=14)
+    rides = [
+        f"{day + pd.Timedelta(hours=8, minutes=n)},{day + pd.Timedelta(hours=8, minutes=n + 10)},{start},{end}"
+        for day in days
+        for start, end, count in (("a", "b", 20), ("c", "d", 20), (*("ef" if day.day < 15 else "fe"), 10))
+        for n in range(count)
+    ]
+    city.write("trips.csv", "\n".join(["started_at,ended_at,start_station_id,end_station_id", *rides]))
+    for name, period in (("first", FIRST), ("second", SECOND)):
+        run = city.as_run()
+        with pipeline.taking_turns(run):
+            pipeline.announce(run, period, name)
+            pipeline.update(run, period)
+    found = compare(city.folder, "first", "second")
+    assert found.measures.set_index("measure").after.to_dict() == {"stations_with_trips": 6, "trips": 50}
+    assert sorted(found.stations.query("status == 'changed'").station_id) == ["e", "f"]

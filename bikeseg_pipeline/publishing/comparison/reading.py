@@ -40,12 +40,9 @@ class Comparison:
 def compare(network_folder: Path, before: str, after: str) -> Comparison:
     names = saved.checked_name(before), saved.checked_name(after)
     databases = [saved.database_of(network_folder, name) for name in names]
-    if databases[0].samefile(databases[1]):
-        raise BikesegError(f"Both names are of the analysis {names[0]!r}. Name two.")
     with duckdb.connect(config={"temp_directory": str(network_folder / ".compare.tmp")}) as connection:
         session = Session(connection)
-        for side, database in zip(SIDES, databases, strict=True):
-            attach(session, database, side)
+        _open(session, databases)
         days = [session.frame(f"FROM {side}.analysis_days ORDER BY day") for side in SIDES]
         for name, own in zip(names, days, strict=True):
             if own.empty:
@@ -61,6 +58,16 @@ def compare(network_folder: Path, before: str, after: str) -> Comparison:
             " WHERE section = 'credit' AND name = 'data' ORDER BY ALL"
         )
     return Comparison(network_folder.name, names, (first, second), credits, network_changes(*daily), stations)
+
+
+def _open(session: Session, databases: list[Path]) -> None:
+    """Give each side a schema of views. DuckDB attaches a file only once, and both sides may be the same."""
+    for index, (side, database) in enumerate(zip(SIDES, databases, strict=True)):
+        if not index or not database.samefile(databases[0]):
+            attach(session, database, attached := f"{side}_results")
+        session.execute(f"CREATE SCHEMA {side}")
+        for table in ("analysis", "analysis_days", "stations", "station_series"):
+            session.execute(f"CREATE VIEW {side}.{table} AS FROM {attached}.{table}")
 
 
 def _series(side: str) -> Query:
