@@ -32,6 +32,7 @@ def run(quick: bool) -> list[Timing]:
                 "Importing dagster, duckdb and pandas",
                 best_of(3, lambda: subprocess.run([sys.executable, "-c", IMPORTS], check=True))[0],
             ),
+            timed("`bikeseg plan`", "plan", "demo"),
             timed("`bikeseg query`", "query", "demo", "FROM segments"),
             timed("`bikeseg --help`", "--help"),
         ]

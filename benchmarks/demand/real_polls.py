@@ -13,6 +13,8 @@ from bikeseg_pipeline.analysis.demand.frames import network_frame
 from bikeseg_pipeline.analysis.demand.history import Readings
 from bikeseg_pipeline.project import Project
 from bikeseg_pipeline.results.demand.history import read_history
+from bikeseg_pipeline.results.demand.sheet import make_sheet
+from bikeseg_pipeline.warehouse.step import Run
 
 CHECK = """
 WITH steps AS (
@@ -59,6 +61,24 @@ SELECT
 FROM network_demand AS n
 """
 
+AFTER_THE_PLAN = """
+SELECT
+    avg(ran_empty::INTEGER) FILTER (action = 'leave') AS to_fill_ran_empty,
+    avg(ran_empty::INTEGER) FILTER (action IS NULL) AS others_ran_empty,
+    avg(ran_full::INTEGER) FILTER (action = 'take') AS to_clear_ran_full,
+    avg(ran_full::INTEGER) FILTER (action IS NULL) AS others_ran_full
+FROM (
+    SELECT
+        station_id,
+        bool_or(bikes <= stuck_bikes) AS ran_empty,
+        bool_or(coalesce(docks, capacity - bikes) <= dead_docks) AS ran_full
+    FROM status JOIN station_docks USING (station_id)
+    WHERE is_in_service AND time BETWEEN $at + INTERVAL 1 HOUR AND $at + INTERVAL 12 HOUR
+    GROUP BY station_id
+)
+LEFT JOIN $stops USING (station_id)
+"""
+
 rows = {}
 for name in sys.argv[1:]:
     warehouse = Project.current().existing_warehouse(name)
@@ -68,4 +88,11 @@ for name in sys.argv[1:]:
         history, readings=Readings(*(column[::3].copy() for column in vars(history.readings).values()))
     )
     rows[name]["lost_from_every_third_poll"] = network_frame(history, estimate_demand(history)).lost_trips[0]
+    outcomes = []
+    for day in history.days.day[-14:]:
+        at = day.replace(hour=6, minute=30).tz_localize(warehouse.network.timezone).to_pydatetime()
+        stops = pd.DataFrame(make_sheet(Run(warehouse), at, 100).stops)
+        with warehouse.reading() as session:
+            outcomes += session.records(AFTER_THE_PLAN, at=at, stops=stops)
+    rows[name] |= pd.DataFrame(outcomes).mean().to_dict()
 print(pd.DataFrame(rows).astype(float).round(2).to_string())

@@ -3,6 +3,7 @@
 import csv
 import io
 import sys
+from contextlib import suppress
 from dataclasses import astuple, fields
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -28,12 +29,11 @@ def print_plan(run: Run, at: str | None, bikes: int | None, as_csv: bool) -> Non
 
 
 def _local_time(given: str, timezone: str) -> datetime:
-    try:
-        time = datetime.fromisoformat(given.strip())
-    except ValueError:
-        raise BikesegError(f"{given!r} is no time. Write it as '2024-06-01 06:30'.") from None
     zone = ZoneInfo(timezone)
-    return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+    with suppress(ValueError):
+        if 1970 <= (time := datetime.fromisoformat(given.strip())).year < 3000:
+            return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+    raise BikesegError(f"{given!r} is no time. Write it as '2024-06-01 06:30'.")
 
 
 def _csv(sheet: Sheet) -> str:

@@ -20,7 +20,7 @@ from bikeseg_pipeline.analysis.demand.shrinkage import RatePosterior
 from bikeseg_pipeline.analysis.demand.trips import grouping_of, trips_by_interval
 from bikeseg_pipeline.analysis.parallel import parallel_map
 
-ROUNDS = 6
+ROUNDS = 5
 # These two are costly to change, so they change only in some rounds.
 _GROUPING_ROUNDS, _OVERFLOW_ROUNDS = (1, 3), (0, 1, 3)
 _FIRST_GROUPING, _MOST_GROUPING = 0.08, 0.5

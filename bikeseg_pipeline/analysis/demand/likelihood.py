@@ -42,6 +42,8 @@ _PARTS = 8
 
 GROUPING, REBOUND, VANS = range(3)
 
+_inlined = njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
+
 
 class Model(NamedTuple):
     rates: np.ndarray  # riders an hour: (stations, cells, 2)
@@ -134,74 +136,63 @@ def _weigh(
     _, _, grouping, rebound, van_rate = model
     lost, open_percent, van_bikes = losses
     outcomes, fisher = transitions
-    activity, network = np.zeros((len(hours.start), 2)), np.zeros((3, 2))
-    # Trips come in groups, so each says less than an independent one.
-    trip_weight = (1 - grouping) / (1 + grouping)
+    activity, network = np.zeros((len(hour_start), 2)), np.zeros((3, 2))
     recent_surplus = recent_information = 0.0
     for row in range(rows[0], rows[1]):
         s, h, length = station[row], hour[row], length_h[row]
         if h < 0:
             recent_surplus = recent_information = 0.0
             continue
-        cell = cell_of_hour[h]
-        surplus = min(max(recent_surplus / (2 + recent_information), -1.0), 1.0)
-        shared = np.log(length) + log_activity[h]
-        from_middle = (start[row] - hour_start[h]) * (1 / 3600) + (length - 1) / 2
-        # This keeps a tilted hour's mean rate as it was.
-        curvature = max(1 - length**2, 0) * (1 / 24)
-        tilt = tilts[s, cell, PICKUPS]
-        log_pickups = log_rates[s, cell, PICKUPS] + shared + tilt * (from_middle - tilt * curvature)
-        tilt = tilts[s, cell, RETURNS]
-        log_returns = log_rates[s, cell, RETURNS] + shared + tilt * (from_middle - tilt * curvature)
-        log_pickups, log_returns = (
-            log_pickups + rebound * surplus,
-            log_returns - rebound * surplus,
-        )
 
-        # The share of the returns that were meant for this station.
-        own = 1.0
+        # The logs of the pickups and returns that are wanted in the interval.
+        cell, surplus = cell_of_hour[h], min(max(recent_surplus / (2 + recent_information), -1.0), 1.0)
+        shared, from_hour = np.log(length) + log_activity[h], (start[row] - hour_start[h]) * (1 / 3600)
+        log_pickups = log_rates[s, cell, PICKUPS] + _tilted(tilts[s, cell, PICKUPS], from_hour, length)
+        log_returns = log_rates[s, cell, RETURNS] + _tilted(tilts[s, cell, RETURNS], from_hour, length)
+        log_pickups += shared + rebound * surplus
+        log_returns += shared - rebound * surplus
+        own = 1.0  # The share of those returns that were meant for this station.
         if diverted[row] > 1e-3:
             returns = np.exp(log_returns) + diverted[row]
             own, log_returns = 1 - diverted[row] / returns, np.log(returns)
 
+        # What the interval says of them, and the shares of them that found no supply.
         if is_followed[row]:
-            by_riders = 1.0
-            pickups = np.exp(log_pickups) * max(1 - shortage_h[row, PICKUPS] / length, 0)
-            returns = np.exp(log_returns) * max(1 - shortage_h[row, RETURNS] / length, 0)
-            pickup_score = trip_weight * (trip_counts[row, PICKUPS] - pickups)
-            return_score = trip_weight * (trip_counts[row, RETURNS] - returns)
-            pickup_information, return_information, mixed = trip_weight * pickups, trip_weight * returns, 0.0
+            no_bike, no_dock = shortage_h[row, PICKUPS] / length, shortage_h[row, RETURNS] / length
+            pickups, returns = (
+                np.exp(log_pickups) * max(1 - no_bike, 0),
+                np.exp(log_returns) * max(1 - no_dock, 0),
+            )
+            said = _from_trips(
+                trip_counts[row, PICKUPS], trip_counts[row, RETURNS], pickups, returns, grouping
+            )
+            van_bikes[row] = unexplained[row]
         else:
+            bikes, docks, van_chance = (
+                supply[row, PICKUPS],
+                supply[row, RETURNS],
+                van_rate * length / _VAN_LOADS,
+            )
             # The table is read from the side of the supply that is nearer to running out.
-            use = RETURNS if supply[row, RETURNS] - change[row] < supply[row, PICKUPS] else PICKUPS
-            log_use, log_renew = (log_pickups, log_returns) if use == PICKUPS else (log_returns, log_pickups)
-            ratio, size, use_offset, renew_offset = _nearest_rates(log_use, log_renew)
-            before, after = _levels(supply[row, use], (1 - 2 * use) * change[row])
-            by_riders = 1.0
-            if abs(change[row]) >= VAN_MIN_BIKES:
-                chance = outcomes[ratio, size, before, after, table.CHANCE]
-                by_riders = chance / (chance + van_rate * length / _VAN_LOADS)
-
-            using = by_riders * fisher[ratio, size, before, table.USE_USE]
-            renewing = by_riders * fisher[ratio, size, before, table.RENEW_RENEW]
-            mixed = by_riders * fisher[ratio, size, before, table.USE_RENEW]
-            # The scores are carried from the table's rates to the exact ones along their expected slopes.
-            use_score = by_riders * outcomes[ratio, size, before, after, table.USE_SCORE]
-            use_score -= using * use_offset + mixed * renew_offset
-            renew_score = by_riders * outcomes[ratio, size, before, after, table.RENEW_SCORE]
-            renew_score -= mixed * use_offset + renewing * renew_offset
-            pickup_score, return_score = (
-                (use_score, renew_score) if use == PICKUPS else (renew_score, use_score)
-            )
-            pickup_information, return_information = (
-                (using, renewing) if use == PICKUPS else (renewing, using)
-            )
-
-            network[GROUPING, 0] += by_riders * outcomes[ratio, size, before, after, table.GROUPING_SCORE]
-            network[GROUPING, 1] += by_riders * fisher[ratio, size, before, table.GROUPING_GROUPING]
-            network[VANS, 0] += 1 - by_riders
+            if bikes + change[row] <= docks:
+                said = _from_polls(outcomes, fisher, log_pickups, log_returns, bikes, change[row], van_chance)
+            else:
+                said = _swapped(
+                    _from_polls(outcomes, fisher, log_returns, log_pickups, docks, -change[row], van_chance)
+                )
+            no_bike = _lost_share(outcomes, log_pickups, log_returns, bikes, change[row], said.by_van)
+            no_dock = _lost_share(outcomes, log_returns, log_pickups, docks, -change[row], said.by_van)
+            van_bikes[row] = change[row] * (said.by_van > 0.5)
+            network[GROUPING, 0] += said.grouping_score
+            network[GROUPING, 1] += said.grouping_information
+            network[VANS, 0] += said.by_van
             network[VANS, 1] += length
+        lost[row, PICKUPS] = no_bike * np.exp(log_pickups) if no_bike > 0 else 0
+        lost[row, RETURNS] = no_dock * np.exp(log_returns) * own if no_dock > 0 else 0
+        open_percent[row, PICKUPS] = 100.5 - 100 * min(no_bike, 1.0)
+        open_percent[row, RETURNS] = 100.5 - 100 * min(no_dock, 1.0)
 
+        pickup_score, return_score, pickup_information, return_information, mixed, _, _, _ = said
         activity[h, 0] += pickup_score + return_score
         activity[h, 1] += pickup_information + return_information + 2 * mixed
         return_score, return_information, mixed = own * return_score, own**2 * return_information, own * mixed
@@ -210,33 +201,99 @@ def _weigh(
         information[s, cell, PICKUPS] += pickup_information
         information[s, cell, RETURNS] += return_information
         information[s, cell, 2] += mixed
-        net_score = pickup_score - return_score
-        net_information = pickup_information + return_information - 2 * mixed
+
+        net_score, net_information = (
+            pickup_score - return_score,
+            pickup_information + return_information - 2 * mixed,
+        )
         network[REBOUND, 0] += net_score * surplus
         network[REBOUND, 1] += net_information * surplus**2
         fading = 1 / (1 + length * (1 / MEMORY_H))
         recent_surplus = fading * recent_surplus + net_score + rebound * surplus * net_information
         recent_information = fading * recent_information + net_information
-
-        van_bikes[row] = change[row] if by_riders < 0.5 else unexplained[row] * is_followed[row]
-        for use in range(2):
-            log_use, log_renew = (log_pickups, log_returns) if use == PICKUPS else (log_returns, log_pickups)
-            before, after = _levels(supply[row, use], (1 - 2 * use) * change[row])
-            share = 0.0
-            if is_followed[row]:
-                share = shortage_h[row, use] / length
-            elif min(before, after) < _SAFE:
-                ratio, size, _, _ = _nearest_rates(log_use, log_renew)
-                share = by_riders * outcomes[ratio, size, before, after, table.LOST_SHARE]
-                # On average, a van comes in the middle of the interval.
-                share += (1 - by_riders) * ((before == 0) + (after == 0)) / 2
-            if share > 0:
-                lost[row, use] = share * np.exp(log_use) * (own if use == RETURNS else 1)
-            open_percent[row, use] = 100.5 - 100 * min(share, 1.0)
     return activity, network
 
 
-@njit(cache=True, nogil=True, inline="always")
+class _Said(NamedTuple):
+    """One interval's evidence on its two log rates and on the grouping, and the chance that a van came."""
+
+    first_score: float
+    second_score: float
+    first_information: float
+    second_information: float
+    mixed_information: float
+    grouping_score: float
+    grouping_information: float
+    by_van: float
+
+
+@_inlined
+def _swapped(said: _Said) -> _Said:
+    return _Said(said[1], said[0], said[3], said[2], said[4], said[5], said[6], said[7])
+
+
+@_inlined
+def _tilted(tilt: float, from_hour: float, length: float) -> float:
+    """What a tilt adds to an interval's log rate. The second term keeps the hour's mean rate as it was."""
+    return tilt * (from_hour + (length - 1) / 2) - tilt**2 * max(1 - length**2, 0) * (1 / 24)
+
+
+@_inlined
+def _from_trips(departures: int, arrivals: int, pickups: float, returns: float, grouping: float) -> _Said:
+    """Trips come in groups, so each says less than an independent one."""
+    weight = (1 - grouping) / (1 + grouping)
+    scores = weight * (departures - pickups), weight * (arrivals - returns)
+    return _Said(scores[0], scores[1], weight * pickups, weight * returns, 0.0, 0.0, 0.0, 0.0)
+
+
+@_inlined
+def _from_polls(
+    outcomes: np.ndarray,
+    fisher: np.ndarray,
+    log_use: float,
+    log_renew: float,
+    supply: int,
+    change: int,
+    van_chance: float,
+) -> _Said:
+    ratio, size, use_offset, renew_offset = _nearest_rates(log_use, log_renew)
+    before, after = _levels(supply, change)
+    by_riders = 1.0
+    if abs(change) >= VAN_MIN_BIKES:
+        chance = outcomes[ratio, size, before, after, table.CHANCE]
+        by_riders = chance / (chance + van_chance)
+    using = by_riders * fisher[ratio, size, before, table.USE_USE]
+    renewing = by_riders * fisher[ratio, size, before, table.RENEW_RENEW]
+    mixed = by_riders * fisher[ratio, size, before, table.USE_RENEW]
+    use_score = by_riders * outcomes[ratio, size, before, after, table.USE_SCORE]
+    renew_score = by_riders * outcomes[ratio, size, before, after, table.RENEW_SCORE]
+    return _Said(
+        # The scores are carried from the table's rates to the exact ones along their expected slopes.
+        use_score - using * use_offset - mixed * renew_offset,
+        renew_score - mixed * use_offset - renewing * renew_offset,
+        using,
+        renewing,
+        mixed,
+        by_riders * outcomes[ratio, size, before, after, table.GROUPING_SCORE],
+        by_riders * fisher[ratio, size, before, table.GROUPING_GROUPING],
+        1 - by_riders,
+    )
+
+
+@_inlined
+def _lost_share(
+    outcomes: np.ndarray, log_use: float, log_renew: float, supply: int, change: int, by_van: float
+) -> float:
+    if min(supply, supply + change) >= _SAFE:
+        return 0.0
+    ratio, size, _, _ = _nearest_rates(log_use, log_renew)
+    before, after = _levels(supply, change)
+    # On average, a van comes in the middle of the interval.
+    around_van = ((before == 0) + (after == 0)) / 2
+    return (1 - by_van) * outcomes[ratio, size, before, after, table.LOST_SHARE] + by_van * around_van
+
+
+@_inlined
 def _nearest_rates(log_use: float, log_renew: float) -> tuple[int, int, float, float]:
     """The table's nearest ratio and size, and how far the two log rates lie from those."""
     log_size = max(log_use, log_renew, table.FIRST_LOG_SIZE)
@@ -253,7 +310,7 @@ def _nearest_rates(log_use: float, log_renew: float) -> tuple[int, int, float, f
     )
 
 
-@njit(cache=True, nogil=True, inline="always")
+@_inlined
 def _levels(supply: int, change: int) -> tuple[int, int]:
     """The table's levels for a supply before and after a change."""
     after = max(supply + change, 0)

@@ -16,9 +16,9 @@ from bikeseg_pipeline.analysis.demand.history import (
 
 # Riders who start at one station within this time may be a group.
 TOGETHER_S = 300
-# Trips must number this share of the polls at which a station's bikes changed. If not, the files lack its
-# trips, perhaps because they call it by another id, and its polls say more.
-_LEAST_EXPLAINED = 0.5
+# Trips may leave at most this share of a station's changes unexplained. If they leave more, its polls are
+# used alone: the trip files may call it by another id, round their times, or keep another clock.
+_MOST_UNEXPLAINED = 0.6
 
 
 class IntervalTrips(NamedTuple):
@@ -52,9 +52,19 @@ def trips_by_interval(
         np.zeros((rows, 2), np.int16), np.zeros((rows, 2), np.float32), np.zeros(rows, np.int16), is_followed
     )
     if is_followed.any():
-        trips, changes = _follow(ends, intervals, stations, np.append(grouping ** np.arange(8), 0), found)
-        is_followed &= (trips >= _LEAST_EXPLAINED * changes)[intervals.station]
+        unexplained, changes = _follow(
+            ends, intervals, stations, np.append(grouping ** np.arange(8), 0), found
+        )
+        is_followed &= (unexplained <= _MOST_UNEXPLAINED * changes)[intervals.station]
+        _keep_vans(found.van_bikes)
     return found
+
+
+def _keep_vans(unexplained: np.ndarray) -> None:
+    """A change that the interval before or after undoes is no van, but a feed that lags behind the trips."""
+    padded = np.pad(unexplained, 1)
+    for other in (0, padded[:-2], padded[2:]):
+        unexplained[np.abs(padded[1:-1] + other) < VAN_MIN_BIKES] = 0
 
 
 @njit(cache=True, nogil=True)
@@ -73,7 +83,7 @@ def _follow(
 ) -> np.ndarray:
     """Follow each station's bikes from poll to poll, trip by trip. `share_lost` is by the supply left.
 
-    Returns each station's trips, and its intervals with a change: (2, stations).
+    Returns the unexplained changes and all changes, with vans' counted as small: (2, stations).
     """
     station, start, _, _, change, supply = intervals
     trips, shortage_h, van_bikes, is_followed = found
@@ -89,10 +99,9 @@ def _follow(
         while last < len(ends.time) and ends.station[last] == station[row] and ends.time[last] <= until:
             trips[row, ends.direction[last]] += 1
             last += 1
-        totals[0, station[row]] += last - end
-        totals[1, station[row]] += change[row] != 0
-        unexplained = change[row] - trips[row, RETURNS] + trips[row, PICKUPS]
-        van_bikes[row] = unexplained if abs(unexplained) >= VAN_MIN_BIKES else 0
+        unexplained = van_bikes[row] = change[row] - trips[row, RETURNS] + trips[row, PICKUPS]
+        totals[0, station[row]] += min(abs(unexplained), VAN_MIN_BIKES)
+        totals[1, station[row]] += min(abs(change[row]), VAN_MIN_BIKES)
 
         bikes, docks, halfway = int(supply[row, PICKUPS]), int(supply[row, RETURNS]), (since + until) / 2
         while since < until:

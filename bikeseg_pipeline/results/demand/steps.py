@@ -62,8 +62,8 @@ def estimate_demand(run: Run) -> Result:
     options, gap_minutes = run.options(DemandOptions), min(run.settings.hold_minutes, LONGEST_GAP_MINUTES)
     with run.warehouse.reading() as session:
         history = read_history(session, run.settings.timezone)
-    if not len(history.readings.time) + len(history.trip_ends.time):
-        raise NotEnoughData("demand needs counts of bikes, or trips with both ends")
+    if not (history.readings.bikes >= 0).any() and not len(history.trip_ends.time):
+        raise NotEnoughData("demand needs readings that count bikes, or trips with both ends")
     demand = estimation.estimate_demand(history, gap_minutes, options.nearby_metres)
     if np.isfinite(demand.rates).any(axis=(0, 2)).sum() < FEWEST_HOURS:
         raise NotEnoughData(

@@ -127,6 +127,17 @@ def test_a_station_that_the_trip_files_lack_is_judged_by_its_polls(network):
     assert found == pytest.approx(network.lost_trips[missing].sum(), rel=0.2)
 
 
+@pytest.mark.parametrize("seconds", [-90, 90, 3600])
+def test_trips_on_another_clock_invent_neither_vans_nor_losses(network, seconds):
+    history = network.history(10, has_trips=True)
+    history = replace(history, trip_ends=history.trip_ends._replace(time=history.trip_ends.time + seconds))
+    demand = estimate_demand(history)
+    assert frames.network_frame(history, demand).lost_trips[0] == pytest.approx(
+        network.lost_trips.sum(), rel=0.1
+    )
+    assert len(demand.van_visits) == pytest.approx(np.count_nonzero(network.outcome.van_bikes), rel=0.05)
+
+
 def test_the_stock_is_the_deepest_dip_on_nine_days_in_ten(network):
     history = network.history(60, has_trips=True)
     ends = pd.DataFrame(history.trip_ends._asdict()).query("station == 3")
