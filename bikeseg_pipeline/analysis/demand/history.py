@@ -126,34 +126,38 @@ def first_rows(station: np.ndarray, stations: int) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _hours_at(starts: np.ndarray, times: np.ndarray) -> np.ndarray:
-    hours, hour = np.full(len(times), -1, np.int32), 0
+    hours, hour = np.empty(len(times), np.int32), -1
     for row, time in enumerate(times):
-        if time < starts[hour]:
-            hour = 0
-        while hour + 1 < len(starts) and starts[hour + 1] <= time:
-            hour += 1
-        if starts[hour] <= time < starts[hour] + 3600:
-            hours[row] = hour
+        hours[row] = hour = _hour_at(starts, time, hour)
     return hours
+
+
+@njit(cache=True, nogil=True, forceinline=True)
+def _hour_at(starts: np.ndarray, time: float, guess: int) -> int:
+    """Times mostly come in order, so the last answer or the hour after it is tried before a search."""
+    for hour in range(max(guess, 0), min(guess + 2, len(starts))):
+        if starts[hour] <= time < starts[hour] + 3600:
+            return hour
+    low, high = 0, len(starts)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if starts[middle] <= time else (low, middle)
+    return low if starts[low] <= time < starts[low] + 3600 else -1
 
 
 @njit(cache=True, nogil=True)
 def _between(
     station: np.ndarray, time: np.ndarray, bikes: np.ndarray, starts: np.ndarray, longest_s: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    middle = np.full(len(time), -np.inf)
+    hours, hour = np.full(len(time), -1, np.int32), -1
     length_h, change = np.zeros(len(time), np.float32), np.zeros(len(time), np.int16)
     for row in range(len(time) - 1):
         seconds = time[row + 1] - time[row]
         is_in_service = min(bikes[row], bikes[row + 1]) >= 0
         if station[row] == station[row + 1] and is_in_service and 0 < seconds <= longest_s:
             length_h[row], change[row] = seconds / 3600, bikes[row + 1] - bikes[row]
-        middle[row] = time[row] + 1800.0 * length_h[row]
-    hour = _hours_at(starts, middle)
-    for row in range(len(time)):
-        if length_h[row] == 0:
-            hour[row] = -1
-    return hour, length_h, change
+            hours[row] = hour = _hour_at(starts, time[row] + seconds / 2, hour)
+    return hours, length_h, change
 
 
 @njit(cache=True, nogil=True)

@@ -91,7 +91,7 @@ def weigh(
     by_hour = np.log(model.rates).reshape(stations, 2, 24, 2)
     tilt = (np.roll(by_hour, -1, axis=2) - np.roll(by_hour, 1, axis=2)) / 2
     score, information = np.zeros((stations, CELLS, 2)), np.zeros((stations, CELLS, 3))
-    needs_table = ((intervals.hour >= 0) & ~trips.is_followed).any()
+    needs_table = np.count_nonzero(trips.is_followed) < np.count_nonzero(intervals.hour >= 0)
     weigh_rows = partial(
         _weigh,
         intervals,

@@ -37,7 +37,7 @@ def _thinned(batches: Iterable[Columns]) -> Iterator[Columns]:
     """Each station's first reading in each span, and every reading out of service."""
     before = np.nan
     for batch in batches:
-        span = batch["station"] * 1e8 + batch["time"] // THINNING_S
+        span = batch["station"] * 1e8 + np.floor(batch["time"] / THINNING_S)
         is_kept, before = (np.diff(span, prepend=before) != 0) | (batch["bikes"] < 0), span[-1]
         yield batch if is_kept.all() else {name: column[is_kept] for name, column in batch.items()}
 
