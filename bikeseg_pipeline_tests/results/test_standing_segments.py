@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bikeseg_pipeline.cli import segments as commands
+from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.ingest.removal import remove_file
+from bikeseg_pipeline.project import Project
 
 SETTINGS = {"also_try": [], "k": 4}
 UP_TO = ["segment_history"]
@@ -133,3 +136,37 @@ def test_an_excluded_day_stays_out_of_the_typical_days(town):
     assert unusual[0][1] == "excluded in the settings"
     assert town.value(level) == pytest.approx(before, abs=0.01)
     assert town.value("SELECT count(DISTINCT day) FROM segment_days") == 15
+
+
+def test_the_commands_write_their_settings(town, monkeypatch):
+    monkeypatch.setattr(commands, "run_network", lambda *_: None)
+    project = Project(town.folder.parent)
+    project.add("town", timezone="Europe/Lisbon")
+    for segment, name in ((1, "Hills"), (2, 'The "docks"'), (1, "")):
+        commands.rename_segment(project, "town", segment, name)
+    commands.redraw_segments(project, "town")
+    with pytest.raises(BikesegError, match=r"no segment 9\. It has 1 "):
+        commands.rename_segment(project, "town", 9, "Hills")
+    with pytest.raises(BikesegError, match="cannot have the same name"):
+        commands.rename_segment(project, "town", 3, 'the "docks"')
+    settings = project.network("town").segments
+    assert (settings.names, settings.redraws) == ({2: 'The "docks"'}, 1)
+
+
+def test_jersey_city_keeps_its_segments_when_its_station_ids_change(new_city, real_data):
+    city = new_city("city", timezone="America/New_York", country="US")
+    sizes = "SELECT segment_id, stations FROM segments"
+    january, february = (
+        dict(city.run(path, up_to=UP_TO).rows(sizes))
+        for path in sorted((real_data / "trips/jersey-city-2021").iterdir())[:2]
+    )
+    assert (reason(city), february.keys()) == ("update", january.keys())
+
+
+def test_black_friday_is_unusual_in_jersey_city(new_city, real_data):
+    city = new_city("city", timezone="America/New_York", country="US")
+    city.run(real_data / "trips/jersey-city-2018/JC-201811-citibike-tripdata.csv.zip", up_to=["day_types"])
+    day_type, is_unusual, trips = city.rows(
+        "SELECT day_type, is_unusual, activity FROM day_types WHERE day = '2018-11-23'"
+    )[0]
+    assert (day_type, is_unusual, trips) == ("Day off", True, pytest.approx(300, abs=15))

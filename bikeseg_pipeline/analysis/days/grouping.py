@@ -54,9 +54,9 @@ def _least_silhouette(names: list[str | None]) -> float:
 
 
 def _groupings(curves: np.ndarray, is_usual: np.ndarray) -> list[tuple[np.ndarray, float]]:
-    """For ever larger k, the labels of all days and the silhouette of the usual ones."""
+    """For ever larger k, the labels of all days and the mean silhouette of the least clear kind."""
     from sklearn.cluster import KMeans
-    from sklearn.metrics import pairwise_distances_argmin, silhouette_score
+    from sklearn.metrics import pairwise_distances_argmin, silhouette_samples
 
     usual = curves[is_usual]
     min_days = MIN_DAYS if len(usual) > 14 else 2
@@ -67,7 +67,9 @@ def _groupings(curves: np.ndarray, is_usual: np.ndarray) -> list[tuple[np.ndarra
         centres = model.cluster_centers_[np.bincount(model.labels_, minlength=k) >= min_days]
         if len(centres) > 1:
             labels = pairwise_distances_argmin(curves, centres)
-            found.append((labels, float(silhouette_score(usual, labels[is_usual]))))
+            # The mean of all days would let the many working days vouch for a split of the few days off.
+            silhouettes = pd.Series(silhouette_samples(usual, labels[is_usual]))
+            found.append((labels, silhouettes.groupby(labels[is_usual]).mean().min()))
     return found
 
 

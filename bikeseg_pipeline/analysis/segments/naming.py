@@ -17,6 +17,8 @@ from bikeseg_pipeline.analysis.station_signal import SignalKind
 TRUE_OF, CLEARLY_TRUE_OF = 0.8, 0.9
 MOST_WORDS = 4
 OUTLIERS_ID = 0
+# Where small swings end, and where big and huge ones begin.
+SWINGS = {"fill": (0.3, 0.4, 0.6), "flow": (0.15, 0.2, 0.35)}
 # These uses say so little that a name goes on to say how full the stations are, even without a namesake.
 VAGUE_USES = ("Steady", "Small swings", "Mixed use", "Midday dip", "Midday rise")
 
@@ -111,7 +113,7 @@ def _uses(traits: pd.DataFrame, signal: SignalKind) -> list[Phrase]:
     lower, higher = {"fill": ("Midday dip", "Midday rise"), "flow": ("Daytime outflow", "Daytime inflow")}[
         signal
     ]
-    slight = _amount(notable / 5, signal)
+    slight, small = _amount(notable / 5, signal), SWINGS[signal][0]
     return [
         *(
             _phrase(words.get(role, role.capitalize()), f"its role is {role}", traits.role == role)
@@ -125,16 +127,14 @@ def _uses(traits: pd.DataFrame, signal: SignalKind) -> list[Phrase]:
         ),
         _phrase("Net loss", f"loses {slight} or more over a day", traits.net_gain <= -notable / 5),
         _phrase("Net gain", f"gains {slight} or more over a day", traits.net_gain >= notable / 5),
-        _phrase(
-            "Small swings", f"swings by under {_amount(2 * notable, signal)}", traits.swing < 2 * notable
-        ),
+        _phrase("Small swings", f"swings by under {_amount(small, signal)}", traits.swing < small),
         Phrase("Mixed use", "no other use is true of the segment", np.ones(len(traits), dtype=bool)),
     ]
 
 
 def _details(traits: pd.DataFrame, signal: SignalKind) -> list[Phrase]:
     """From the most telling to the least. A trait that is NaN passes no test."""
-    big, huge = {"fill": (0.4, 0.6), "flow": (0.2, 0.35)}[signal]
+    _, big, huge = SWINGS[signal]
     fill, swing, hour = traits.mean_fill, traits.swing, traits.morning_h
     is_commuted = traits.role.isin(["residential", "workplace"])
     moves = ~traits.role.isin(["steady", "mixed"])
