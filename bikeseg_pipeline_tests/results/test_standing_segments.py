@@ -169,4 +169,5 @@ def test_black_friday_is_unusual_in_jersey_city(new_city, real_data):
     day_type, is_unusual, trips = city.rows(
         "SELECT day_type, is_unusual, activity FROM day_types WHERE day = '2018-11-23'"
     )[0]
-    assert (day_type, is_unusual, trips) == ("Day off", True, pytest.approx(300, abs=15))
+    assert (is_unusual, trips) == (True, pytest.approx(300, abs=15))
+    assert day_type.lower().endswith("day off")

@@ -40,7 +40,11 @@ def group_days(
         groups = [is_usual & (labels == label) for label in range(labels.max() + 1)]
         names = [_name_by_calendar(calendar_names, is_member) for is_member in groups]
         if len(groups) > most_kinds and silhouette >= _least_silhouette(names):
-            described = _tell_apart([name or "Other day" for name in names], groups, amounts, activity.shares)
+            named = [
+                name or _likeness(group, is_working_day, is_usual)
+                for name, group in zip(names, groups, strict=True)
+            ]
+            described = _tell_apart(named, groups, amounts, activity.shares)
             if len(set(described)) == len(groups):
                 kinds, most_kinds = np.array(described, dtype=object)[labels], len(groups)
     return kinds
@@ -98,6 +102,14 @@ def _name_by_calendar(calendar_names: dict[str, np.ndarray], is_member: np.ndarr
             overlaps[broad] = max(overlaps[broad] + 0.15, 0.6)
     best = max(overlaps, key=overlaps.__getitem__, default=None)
     return best if best and overlaps[best] >= 0.6 else None
+
+
+def _likeness(is_member: np.ndarray, is_working_day: np.ndarray, is_usual: np.ndarray) -> str:
+    """For a kind that has too many other days to be named after the calendar."""
+    for name, is_named in (("Like a day off", ~is_working_day), ("Like a working day", is_working_day)):
+        if (is_named & is_member).sum() >= max(1, TRUE_OF * (is_named & is_usual).sum()):
+            return name
+    return "Other day"
 
 
 def _tell_apart(

@@ -13,7 +13,7 @@ from bikeseg_pipeline.analysis.segments.scores import explained_variance, intrin
 
 UNASSIGNED = -1
 # A move must cut the station's squared distance by this share of its own, plus as much of the mean station's.
-MOVE_MARGIN = 0.12
+MOVE_MARGIN = 0.1
 # A fresh fit must explain this much more held-out variance, or this share of what is left to explain.
 REDRAW_GAIN, REDRAW_SHARE = 0.04, 0.25
 # A small network's scores are noisier, so there the gain must be as large as the share of this many stations.
