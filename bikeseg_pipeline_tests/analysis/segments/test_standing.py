@@ -23,18 +23,17 @@ def continuum(seed, length=70, stations=90):
     return Signal((level + amplitude * is_working_day[:, None] * commute + noise).clip(0, 1), is_working_day)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_network_that_does_not_change_holds_still(segment, seed):
-    signal = continuum(seed)
-    found = first = segment(days(signal, 0, 42))
-    for start in (1, 7, 14):
-        found = segment(days(signal, start, start + 42), found)
-        assert not found.is_fresh
-    moved = np.mean(found.choice.labels != first.choice.labels)
-    moved_by_a_fresh_fit = (
-        1 - is_placed_alike(first.choice.labels, segment(days(signal, 14, 56)).choice.labels).mean()
-    )
-    assert moved < min(0.1, moved_by_a_fresh_fit / 2)
+def test_a_network_that_does_not_change_holds_still(segment):
+    moved, moved_by_fresh_fits = [], []
+    for signal in map(continuum, range(4)):
+        found = first = segment(days(signal, 0, 42))
+        for start in (1, 7, 14):
+            found = segment(days(signal, start, start + 42), found)
+            assert not found.is_fresh
+        fresh = segment(days(signal, 14, 56))
+        moved += [*(found.choice.labels != first.choice.labels)]
+        moved_by_fresh_fits += [*~is_placed_alike(first.choice.labels, fresh.choice.labels)]
+    assert np.mean(moved) < min(0.1, np.mean(moved_by_fresh_fits) / 2)
 
 
 def test_a_station_that_changes_joins_its_new_kind_within_three_weeks(plant, segment):
