@@ -6,10 +6,13 @@ from pathlib import Path
 from shlex import quote
 from zoneinfo import ZoneInfo
 
+import numpy as np
+
 from bikeseg_pipeline.errors import BikesegError, FileRefused, NotATable
 from bikeseg_pipeline.ingest.files import printable
 from bikeseg_pipeline.ingest.inspection import Finding, Trial, inspect_file
 from bikeseg_pipeline.ingest.layouts import COLUMN_HEADER, COLUMN_VALUE, FILE_NAME, FILE_TIME
+from bikeseg_pipeline.preparation.stations.names import is_placeholder, name_key
 from bikeseg_pipeline.project import Project
 from bikeseg_pipeline.settings.layouts import COLUMNS, Source
 
@@ -83,10 +86,8 @@ def _described(finding: Finding, timezone: str) -> Lines:
 
 def _column_lines(sources: dict[str, Source]) -> Lines:
     for role, source in sources.items():
-        yield (
-            "Columns",
-            f"{role:<21}{'part of ' * bool(source.pattern)}{IN_WORDS.get(source.header, source.header)}",
-        )
+        is_part = bool(source.pattern) and source.header != COLUMN_HEADER
+        yield "Columns", f"{role:<21}{'part of ' * is_part}{IN_WORDS.get(source.header, source.header)}"
 
 
 def _trial_lines(trial: Trial, timezone: str, is_new: bool) -> Lines:
@@ -106,8 +107,25 @@ def _trial_lines(trial: Trial, timezone: str, is_new: bool) -> Lines:
         yield "Zone", "the offset that the file gives" if stated else f"{zone}, for times without an offset"
         first, last = (time.astimezone(ZoneInfo(timezone)) for time in trial.span)
         yield "Span", f"{first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}, {timezone}"
-    stations = f", with {len(trial.stations):,} station ids" * bool(trial.stations)
-    yield "Rows", f"{trial.kept:,} would be loaded{stations}"
+    yield from _row_lines(trial)
+
+
+def _row_lines(trial: Trial) -> Lines:
+    placeholders = [
+        name or station
+        for station, name in trial.stations.items()
+        if is_placeholder(name_key(name or station, station))
+    ]
+    stations = len(trial.stations) - len(placeholders)
+    yield "Rows", f"{trial.kept:,} would be loaded" + f", with {stations:,} station ids" * bool(stations)
+    if trial.out_of_service:
+        yield "Rows", f"{trial.out_of_service:,} of them are out of service"
+    if len(durations := np.concatenate([[], *trial.durations_s])):
+        yield "Rows", f"the median trip takes {np.median(durations) / 60:.0f} min"
+    if placeholders:
+        yield "No station", ", ".join(sorted({*placeholders})[:10])
+    for variable, unit in trial.plan.conventions.weather_units:
+        yield "Units", f"{variable:<21}{unit or 'none is given, so it is read as it stands'}"
     for reason, rows in trial.left_out.most_common():
         yield "Left out", f"{rows:,}: {reason}"
     if not trial.left_out:

@@ -1,7 +1,9 @@
 """A batch of text, read by our column names as ids, numbers, positions and times."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
 from functools import partial
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -9,19 +11,11 @@ import pyarrow.compute as pc
 
 from bikeseg_pipeline.ingest import values
 from bikeseg_pipeline.ingest.layouts import Match
-from bikeseg_pipeline.ingest.times import (
-    DAY,
-    NO_TIME,
-    Written,
-    are_clocks,
-    instants,
-    local_days,
-    parse_times,
-    utc_candidates,
-    without_clock,
-)
+from bikeseg_pipeline.ingest.times import DAY, NO_TIME, Written, are_clocks, parse_times, without_clock
+from bikeseg_pipeline.ingest.zones import instants, local_days, standard_time, utc_candidates
 
 DATE_COLUMNS = {"time": "date", "started_at": "start_date", "ended_at": "end_date", "listed_at": ""}
+DATED_COLUMNS = sorted({*DATE_COLUMNS, *DATE_COLUMNS.values()})
 
 Columns = dict[str, pa.Array | np.ndarray]
 
@@ -34,7 +28,9 @@ class Conventions:
     fill_is_percent: bool = False
     duration_unit_s: float = 1
     times_are_rounded: bool = False
-    """Whether trips begin and end on the quarter hour, so that only their durations are exact."""
+    """Whether trips' times are rounded to 5 minutes or more, so that only their durations are exact."""
+    weather_units: tuple[tuple[str, str], ...] = ()
+    """Each variable with its unit, which is empty where the file gives none."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +42,11 @@ class Cells:
     match: Match
     timezone: str
     conventions: Conventions
+
+    @classmethod
+    def of(cls, rows: pa.Table, match: Match, conventions: Conventions | None = None) -> "Cells":
+        """For a look at the values, in which the time zone does not matter."""
+        return cls(rows.combine_chunks(), match, "UTC", conventions or Conventions())
 
     def raw(self, column: str) -> pa.Array:
         if not (source := self.match.sources.get(column)):
@@ -61,7 +62,7 @@ class Cells:
         return values.by_distinct(self.raw(column), values.text)
 
     def id(self, column: str) -> pa.Array:
-        return values.by_distinct(self.raw(column), values.identifier)
+        return values.by_distinct(self.raw(column), lambda ids: values.without_dots(values.identifier(ids)))
 
     def number(self, column: str) -> np.ndarray:
         is_given = column in self.match.sources
@@ -94,6 +95,7 @@ class Cells:
         written = parse_times(pc.if_else(is_clock, dated, cells), day_first)
         if not is_undated_end:
             return written
+        # The end has borrowed the start's date, which is a day early for a trip over midnight.
         end = written.time
         is_past_midnight = (end != NO_TIME) & (end + DAY // 2 < self.written("started_at").time)
         return replace(written, time=end + DAY * (is_past_midnight & is_clock.to_numpy(zero_copy_only=False)))
@@ -107,7 +109,11 @@ class Cells:
 
     def time(self, column: str) -> tuple[np.ndarray, np.ndarray]:
         """The time in UTC by the offsets before and after a clock change."""
-        zone = "UTC" if self.match.is_utc(column) else self.match.layout.timezone or self.timezone
+        zone: tzinfo = (
+            UTC if self.match.is_utc(column) else ZoneInfo(self.match.layout.timezone or self.timezone)
+        )
+        if self.match.unit(column) == "lst":
+            zone = standard_time(zone)
         return utc_candidates(self.written(column), zone)
 
     def when(self, time: np.ndarray, name: str = "time", day: str = "day") -> Columns:

@@ -2,116 +2,156 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
-from bikeseg_pipeline.ingest.cells import DATE_COLUMNS, Cells, Conventions
+from bikeseg_pipeline.ingest.cells import DATED_COLUMNS, Cells, Conventions
+from bikeseg_pipeline.ingest.headers import loosely
 from bikeseg_pipeline.ingest.layouts import Match
 from bikeseg_pipeline.ingest.times import DAY_OR_MONTH, MINUTE, NO_TIME, SECOND, settle_day_order
-from bikeseg_pipeline.ingest.units import UNITS
+from bikeseg_pipeline.ingest.units import DURATIONS, weather_units
 from bikeseg_pipeline.settings.network import Network
 
-DATED_COLUMNS = sorted({*DATE_COLUMNS, *DATE_COLUMNS.values()})
 PROBED_ROWS = 16
+FINEST_ROUNDING = 5 * MINUTE
+FEWEST_DURATIONS_JUDGED = 10
 
-Batches = Callable[[], Iterator[pa.Table]]
+
+@dataclass(frozen=True)
+class Evidence:
+    """The values that show a file's units, one for each row. Empty where the layout leaves no doubt."""
+
+    fill: np.ndarray
+    duration: np.ndarray
+    """The number in the column `duration_s`, in whatever unit it has."""
+    stated_s: np.ndarray
+    """The duration in seconds, if the header is taken at its word."""
+    started: np.ndarray
+    ended: np.ndarray
+
+    def of_rows(self, first: int, end: int) -> "Evidence":
+        return Evidence(*(values[first:end] for values in vars(self).values()))
 
 
 def settle_conventions(
-    first: pa.Table, dates: set[str], batches: Batches, match: Match, network: Network
+    first: pa.Table,
+    dates: set[str],
+    batches: Callable[[], Iterator[pa.Table]],
+    match: Match,
+    network: Network,
 ) -> tuple[Conventions, tuple[str, ...]]:
     """Also gives the network's settings that it used. The file is read through only where there is doubt."""
-    conventions = Conventions(
-        day_first=network.day_first if match.layout.day_first is None else match.layout.day_first,
-        duration_unit_s=UNITS["duration_s"].get(match.unit("duration_s") or "s", np.nan),
-    )
-
-    def whole_file() -> Iterator[Cells]:
-        return (Cells(batch.combine_chunks(), match, "UTC", conventions) for batch in batches())
-
-    was_open = False
+    day_first = network.day_first if match.layout.day_first is None else match.layout.day_first
+    used: tuple[str, ...] = ()
     if any(re.match(DAY_OR_MONTH, cell) for cell in dates):
         dated = [column for column in DATED_COLUMNS if column in match.sources]
-        columns = (cells.raw(column) for cells in whole_file() for column in dated)
-        day_first, was_open = settle_day_order(columns, conventions.day_first)
-        conventions = replace(conventions, day_first=day_first)
+        columns = (Cells.of(batch, match).raw(column) for batch in batches() for column in dated)
+        day_first, was_open = settle_day_order(columns, day_first)
+        used = ("day_first",) if was_open and match.layout.day_first is None else ()
+    if match.layout.kind == "weather":
+        return Conventions(day_first, weather_units=weather_units(Cells.of(first, match))), used
+    if "fill" in match.sources:  # The first rows may all be of empty stations.
+        first = pa.concat_tables(batch.select(match.headers_of("fill")) for batch in batches())
+    elif _has_end_and_duration(match):
+        # Parsing every time twice is slow, so a few rows first show whether the times may be rounded.
+        probed = evidence_in(_probed(first), match, day_first)
+        if _rounded_share(probed) < 0.5:
+            first = first.slice(0, 0)
+    return settle_units(evidence_in(first, match, day_first), match, day_first), used
+
+
+def evidence_in(rows: pa.Table, match: Match, day_first: bool | None) -> Evidence:
+    fill = duration = stated_s = started = ended = np.empty(0)
+    if len(rows):
+        cells = Cells.of(rows, match, Conventions(day_first, duration_unit_s=_stated_unit_s(match)))
+        if "fill" in match.sources:
+            fill = cells.count("fill")
+        if _has_bare_duration(match):
+            duration = cells.number("duration_s")
+        if _has_end_and_duration(match):
+            stated_s = cells.duration()
+            started, ended = (cells.written(column).time for column in ("started_at", "ended_at"))
+    return Evidence(fill, duration, stated_s, started, ended)
+
+
+def settle_units(evidence: Evidence, match: Match, day_first: bool | None) -> Conventions:
+    conventions = Conventions(day_first, duration_unit_s=_stated_unit_s(match))
     if "fill" in match.sources:
-        conventions = replace(conventions, fill_is_percent=_is_percent(whole_file(), match))
-    if _may_be_rounded(first, match, conventions):
-        conventions = _with_rounding(whole_file(), match, conventions)
-    return conventions, ("day_first",) if was_open and match.layout.day_first is None else ()
+        return replace(conventions, fill_is_percent=_is_percent(evidence.fill, match))
+    if _has_end_and_duration(match):
+        return _with_rounding(conventions, evidence, match)
+    if _has_bare_duration(match):
+        return replace(conventions, duration_unit_s=_likeliest_unit_s(evidence.duration))
+    return conventions
 
 
 def probed_dates(rows: pa.Table, match: Match) -> set[str]:
     """Some cells of the columns that hold times or dates."""
-    cells = Cells(_probed(rows.select(dated_headers(match))), match, "UTC", Conventions())
+    cells = Cells.of(_probed(rows.select(dated_headers(match))), match)
     dated = (column for column in DATED_COLUMNS if column in match.sources)
     return {cell for column in dated for cell in cells.raw(column).to_pylist() if cell}
-
-
-def _probed(rows: pa.Table) -> pa.Table:
-    """A few rows from all over the batch, so that no spoiled cell decides anything."""
-    if len(rows) > PROBED_ROWS:
-        rows = rows.take(np.arange(PROBED_ROWS) * (len(rows) - 1) // (PROBED_ROWS - 1))
-    return rows.combine_chunks()
 
 
 def dated_headers(match: Match) -> list[str]:
     return sorted({header for column in DATED_COLUMNS for header in match.headers_of(column)})
 
 
-def is_settled_by_file(match: Match) -> bool:
-    """Whether two files of this layout may be read differently, whatever their dates."""
-    return "fill" in match.sources or _has_end_and_duration(match) or match.named != match.headers
+def _probed(rows: pa.Table) -> pa.Table:
+    """A few rows from all over the batch, so that no spoiled cell decides anything."""
+    if len(rows) <= PROBED_ROWS:
+        return rows
+    return rows.take(np.arange(PROBED_ROWS) * (len(rows) - 1) // (PROBED_ROWS - 1))
 
 
-def _is_percent(file: Iterator[Cells], match: Match) -> bool:
+def _is_percent(fill: np.ndarray, match: Match) -> bool:
     """A station may hold twice its capacity, so only a value over 2 speaks for percentages."""
-    over_two = up_to_one = fractions = 0
-    for fill in (cells.count("fill") for cells in file):
-        over_two += int((fill > 2).sum())
-        up_to_one += int(((fill > 0) & (fill <= 1)).sum())
-        fractions += int(((fill > 0) & (fill < 1)).sum())
-    # Under a header with %, a spreadsheet's cells still hold fractions.
-    return bool(over_two or not fractions) if match.unit("fill") == "%" else over_two > up_to_one
+    over_two = np.count_nonzero(fill > 2)
+    if match.unit("fill") == "%":  # Under such a header, a spreadsheet's cells may still hold fractions.
+        return bool(over_two or not np.any((fill > 0) & (fill < 1)))
+    return bool(over_two > np.count_nonzero((fill > 0) & (fill <= 1)))
+
+
+def _stated_unit_s(match: Match) -> float:
+    return DURATIONS.get(match.unit("duration_s") or "s", np.nan)
+
+
+def _has_bare_duration(match: Match) -> bool:
+    """Whether the file has a duration whose header names no unit."""
+    source = match.sources.get("duration_s")
+    return bool(source and not match.unit("duration_s") and "sec" not in loosely(source.header))
+
+
+def _likeliest_unit_s(durations: np.ndarray) -> float:
+    """The median trip lasts over a minute and under a day, and in minutes it lasts under an hour."""
+    durations = durations[durations > 0]
+    if len(durations) < FEWEST_DURATIONS_JUDGED:
+        return 1
+    median = np.median(durations)
+    return 60 if median < 60 else 1 if median < 86400 else 0.001
 
 
 def _has_end_and_duration(match: Match) -> bool:
     return "ended_at" in match.sources and not match.sources.keys().isdisjoint({"duration_s", "duration_min"})
 
 
-def _may_be_rounded(rows: pa.Table, match: Match, conventions: Conventions) -> bool:
-    if not _has_end_and_duration(match):
-        return False
-    return _rounded_span(Cells(_probed(rows), match, "UTC", conventions)) is not None
+def _rounded_share(evidence: Evidence) -> float:
+    times = np.concatenate([evidence.started, evidence.ended])
+    times = times[times != NO_TIME]
+    return np.count_nonzero(times % FINEST_ROUNDING == 0) / max(len(times), 1)
 
 
-def _rounded_span(cells: Cells) -> np.ndarray | None:
-    """The seconds from start to end, if nearly all times are on the quarter hour."""
-    times = np.array([cells.written(column).time for column in ("started_at", "ended_at")])
-    known = times[times != NO_TIME]
-    if np.count_nonzero(known % (15 * MINUTE)) > 0.1 * len(known):
-        return None
-    return np.where((times != NO_TIME).all(axis=0), (times[1] - times[0]) / SECOND, np.nan)
-
-
-def _with_rounding(file: Iterator[Cells], match: Match, conventions: Conventions) -> Conventions:
-    """Rounding errors cancel in the sum, which therefore shows the unit of a bare `duration`."""
-    spanned = stated = largest_error = 0.0
-    for cells in file:
-        if (span := _rounded_span(cells)) is None:
-            return conventions
-        duration = cells.duration()
-        is_known = (np.abs(span) < 86400) & (duration >= 0)
-        spanned, stated = spanned + span[is_known].sum(), stated + duration[is_known].sum()
-        largest_error = np.abs(span - duration)[is_known].max(initial=largest_error)
-    if not stated or largest_error < 60:  # A few exact times may fall on the quarter hour by chance.
+def _with_rounding(conventions: Conventions, evidence: Evidence, match: Match) -> Conventions:
+    if _rounded_share(evidence) < 0.9:
         return conventions
-    is_in_minutes = not match.unit("duration_s") and 15 * stated < spanned
-    return replace(
-        conventions,
-        times_are_rounded=True,
-        duration_unit_s=60 if is_in_minutes else conventions.duration_unit_s,
-    )
+    span = (evidence.ended - evidence.started) / SECOND
+    is_known = (evidence.started != NO_TIME) & (np.abs(span) < 86400) & (evidence.stated_s >= 0)
+    span, stated = span[is_known], evidence.stated_s[is_known]
+    # A few exact times may look rounded by chance. They then agree with their durations.
+    if not stated.any() or np.abs(span - stated).max() < 60:
+        return conventions
+    # Rounding errors cancel in the sum, which therefore shows the unit of a bare duration.
+    if _has_bare_duration(match) and 15 * stated.sum() < span.sum():
+        conventions = replace(conventions, duration_unit_s=60)
+    return replace(conventions, times_are_rounded=True)

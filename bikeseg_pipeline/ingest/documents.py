@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, TypeGuard
 
 import pyarrow as pa
@@ -53,7 +53,7 @@ def read_documents(member: Member, encoding: str, layouts: Layouts) -> Sheet:
         records_of = _largest_table
         rest = chunks(records_of)
         header = _header(first := next(rest, []))
-    begun = [chain([first], rest)]
+    begun = [chain([first], rest)]  # The first read goes on from here, so that nothing is decoded twice.
     sheet = Sheet(layouts.require(header), batches)
     return sheet
 
@@ -98,6 +98,8 @@ def _largest_table(document: Any, depth: int = 0) -> list[Record]:
         return [record for record in document if isinstance(record, dict)]
     if not isinstance(document, dict) or depth > MAX_NESTING:
         return []
+    if _is_list_per_column(document):
+        return _transposed(document, None)
     tables: dict[frozenset[str], list[Record]] = defaultdict(list)
     for value in document.values():
         if records := _largest_table(value, depth + 1):
@@ -108,6 +110,14 @@ def _largest_table(document: Any, depth: int = 0) -> list[Record]:
     # In a document keyed by rider, any key may be one, so only a small wrapper speaks for its records.
     shared = {f"feed.{name}": value for name, value in document.items() if isinstance(value, str)}
     return [record | shared for record in largest] if 0 < len(shared) < 10 else largest
+
+
+def _is_list_per_column(document: Record) -> bool:
+    """Whether it has only lists of plain values, all of one length and longer than a position."""
+    lengths = {len(value) if isinstance(value, list) else 0 for value in document.values()}
+    if len(document) < 2 or len(lengths) > 1 or min(lengths) < 4:
+        return False
+    return not any(isinstance(values[0], list | dict) for values in document.values())
 
 
 def _is_keyed_by_id(inner: Any) -> TypeGuard[dict[str, Record]]:
@@ -140,10 +150,13 @@ def _header(records: list[Record], depth: int = 0) -> Header:
 
 
 def _column(records: list[Record], name: str) -> pa.Array:
-    values: list[Any] = records
-    for key in [name] if any(name in record for record in records) else name.split("."):
+    key, *inner_keys = (
+        [name] if "." not in name or any(name in record for record in records) else name.split(".")
+    )
+    values: list[Any] = list(map(dict.get, records, repeat(key)))
+    for key in inner_keys:
         values = [value.get(key) if isinstance(value, dict) else None for value in values]
-    if name == "vehicle_types_available":  # Every GBFS reading has this list, and repr is four times as fast.
+    if name == "vehicle_types_available":  # Each GBFS reading has this list; repr is faster than JSON.
         return pa.array(map(repr, values), pa.string())
     try:
         if isinstance(values[0], bool):
@@ -161,6 +174,6 @@ def _as_text(value: Any) -> str | None:
             return "true" if value else "false"
         case str(text) | [{"text": str(text)}, *_]:  # GBFS 3 gives a name in several languages.
             return text.encode(errors="replace").decode()
-        case int() | Decimal():  # As a streamed document gives its numbers.
+        case int() | Decimal():  # The streaming parser gives numbers, where the other gives their text.
             return str(value)
     return json.dumps(value, default=str)

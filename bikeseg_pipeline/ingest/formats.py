@@ -1,18 +1,15 @@
-"""Tells a file's format from its content, and reads Parquet."""
+"""Tells a file's format from its content, and hands it to that format's reader."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest.documents import read_documents
 from bikeseg_pipeline.ingest.encoding import likeliest_code_page, telling_sample, unicode_encoding
 from bikeseg_pipeline.ingest.layouts import Layouts
+from bikeseg_pipeline.ingest.parquet import read_parquet
 from bikeseg_pipeline.ingest.sections import read_sections
-from bikeseg_pipeline.ingest.sheet import BATCH_ROWS, Sheet
-from bikeseg_pipeline.ingest.unpack import Member, refusing_damage, refusing_lack_of_memory
+from bikeseg_pipeline.ingest.sheet import Sheet
+from bikeseg_pipeline.ingest.unpack import Member, refusing_lack_of_memory
 from bikeseg_pipeline.ingest.workbooks import read_workbook
 from bikeseg_pipeline.settings.network import Network
 
@@ -23,7 +20,7 @@ def read_sheets(member: Member, layouts: Layouts, network: Network) -> list[Shee
     settings_used: tuple[str, ...] = ()
     with refusing_lack_of_memory():
         if head == b"PAR1":
-            sheets: list[Sheet | FileRefused] = [_read_parquet(member, layouts)]
+            sheets: list[Sheet | FileRefused] = [read_parquet(member, layouts)]
         elif head in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             sheets = read_workbook(member, layouts)
         else:
@@ -54,36 +51,3 @@ def _read_text(member: Member, encoding: str, layouts: Layouts) -> list[Sheet | 
     if member.read(256).decode(encoding, "replace").lstrip("\ufeff \t\r\n").startswith(("{", "[")):
         return [read_documents(member, encoding, layouts)]
     return read_sections(member, encoding, layouts)
-
-
-def _read_parquet(member: Member, layouts: Layouts) -> Sheet:
-    from pyarrow.parquet import ParquetFile
-
-    def flat(table: pa.Table) -> pa.Table:
-        return flat(table.flatten()) if any(map(pa.types.is_struct, table.schema.types)) else table
-
-    def batches() -> Iterator[pa.Table]:
-        in_file = {name: header[index] for name, index in sheet.match.to_read.items()}
-        with refusing_damage("the Parquet file"), member.seekable() as file:
-            for batch in ParquetFile(file).iter_batches(BATCH_ROWS, columns=list(in_file.values())):
-                table = flat(pa.Table.from_batches([batch]))
-                rows = pa.table({name: _column_text(name, table[own]) for name, own in in_file.items()})
-                rows.validate(full=True)
-                yield rows
-
-    with refusing_damage("the Parquet file"), member.seekable() as file:
-        header = tuple(flat(ParquetFile(file).schema_arrow.empty_table()).column_names)
-    sheet = Sheet(layouts.require(header), batches)
-    return sheet
-
-
-def _column_text(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_duration(column.type):
-        return pc.binary_join_element_wise(column.cast(pa.string()), column.type.unit, "")
-    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
-        with suppress(pa.ArrowInvalid):  # As a float, a long id would be written with an exponent.
-            column = column.cast(pa.int64())
-    try:
-        return column.cast(pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        raise FileRefused(f"its column {name!r} cannot be read as text") from None

@@ -37,10 +37,14 @@ class Trial:
     files: int = 0
     kept: int = 0
     left_out: Counter[str] = field(default_factory=Counter)
-    stations: set[str] = field(default_factory=set)
+    stations: dict[str, str | None] = field(default_factory=dict)
+    """Each id, with one of its names."""
     span: list[datetime] = field(default_factory=list)
     """The first and the last time, if there are any."""
     refusals: Counter[str] = field(default_factory=Counter)
+    out_of_service: int = 0
+    durations_s: list[np.ndarray] = field(default_factory=list)
+    """Of the first trips in each batch."""
 
     @property
     def is_good(self) -> bool:
@@ -94,13 +98,9 @@ def _tables(member: Member, layouts: Layouts, network: Network) -> list[Sheet | 
 
 
 def _header_of(table: Sheet | FileRefused) -> Header | None:
-    return (
-        table.match.header
-        if isinstance(table, Sheet)
-        else table.header
-        if isinstance(table, NoLayout)
-        else None
-    )
+    if isinstance(table, Sheet):
+        return table.match.header
+    return table.header if isinstance(table, NoLayout) else None
 
 
 def _sheets(members: list[Member], header: Header, layouts: Layouts, network: Network) -> Iterator[Sheet]:
@@ -227,8 +227,17 @@ def _count(trial: Trial, rows: pa.Table) -> None:
     trial.left_out.update(rows["fault"].drop_null().to_pylist())
     kept = rows.filter(pc.is_null(rows["fault"]))
     trial.kept += len(kept)
-    for column in {"station_id", "start_station_id", "end_station_id"} & {*kept.column_names}:
-        trial.stations.update(pc.unique(kept[column]).drop_null().to_pylist())
+    for prefix in ("", "start_", "end_"):
+        if (column := f"{prefix}station_id") in kept.column_names:
+            named = (
+                kept.filter(pc.is_valid(kept[column])).group_by(column).aggregate([(f"{prefix}name", "max")])
+            )
+            trial.stations.update(zip(*(cells.to_pylist() for cells in named.columns), strict=True))
+    if "is_in_service" in kept.column_names:
+        trial.out_of_service += pc.sum(pc.invert(kept["is_in_service"]), min_count=0).as_py()
+    if "ended_at" in kept.column_names:
+        durations = pc.seconds_between(kept["started_at"], kept["ended_at"]).drop_null()
+        trial.durations_s.append(durations[:SAMPLE_ROWS].to_numpy())
     for column in {"time", "started_at"} & {*kept.column_names} if len(kept) else ():
         times = [*trial.span, *pc.min_max(kept[column]).as_py().values()]
         trial.span = [min(times), max(times)]

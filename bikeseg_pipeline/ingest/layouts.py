@@ -34,10 +34,11 @@ class Match:
     name: str
     layout: Layout
     header: Header
-    """What was recognised. Recognising it again shows whether a changed layout affects the file."""
+    """The file's header. The ledger keeps it, to tell later whether a changed layout affects the file."""
     sources: dict[str, Source]
     """Our columns, each with the header that gives it, spelled as in the file."""
     missing: list[list[str]]
+    """What the layout needs and the header lacks, each as a list of alternatives."""
 
     @cached_property
     def indices(self) -> dict[str, int]:
@@ -52,7 +53,7 @@ class Match:
 
     @cached_property
     def named(self) -> list[str]:
-        """All that the sources name."""
+        """Every header that a source names, and stand-ins such as `file.time`."""
         return list(dict.fromkeys(header for column in self.sources for header in self.headers_of(column)))
 
     @cached_property
@@ -62,10 +63,13 @@ class Match:
 
     @cached_property
     def station_headers(self) -> list[str]:
-        """In a file with one column per station, every other header."""
-        if COLUMN_VALUE not in self.named:
+        """In a file with one column per station, every other header that the id's pattern accepts."""
+        if COLUMN_VALUE not in self.named or "station_id" not in self.sources:
             return []
-        return [name for name, index in self.indices.items() if self.header[index] and name not in self.named]
+        others = (
+            name for name, index in self.indices.items() if self.header[index] and name not in self.named
+        )
+        return [name for name in others if re.search(self.sources["station_id"].pattern or "", name)]
 
     @cached_property
     def to_read(self) -> dict[str, int]:
@@ -135,10 +139,12 @@ class Layouts:
 
 
 def _may_list_stations(as_list: dict[str, Source], as_status: dict[str, Source]) -> bool:
-    """Readings with an unknown header, or any list of ids and names, such as of people, are no stations."""
+    """An id and a name are too little: readings have them, and so does a list of people."""
     id_header = loosely(as_list["station_id"].header) if "station_id" in as_list else ""
     is_of_stations = {"lat", "capacity"} & as_list.keys() or re.search(STATION_WORDS, id_header)
-    return bool(is_of_stations) and not {"time", "bikes", "fill"} & as_status.keys()
+    # A bare `docks` or `stands` may be all of them.
+    has_free_docks = "docks" in as_status and loosely(as_status["docks"].header) not in ("docks", "stands")
+    return bool(is_of_stations) and not has_free_docks and not {"time", "bikes", "fill"} & as_status.keys()
 
 
 def spelled_as_in(header: Header, name: str) -> str | None:

@@ -111,8 +111,7 @@ class Batch:
         for header, files in self._small_files.items():
             entries, members = zip(*files, strict=True)
             if together := read_together(header, members, self.layouts, self.network):
-                plan, tables = together
-                for entry, rows in zip(entries, tables, strict=True):
+                for entry, (plan, rows) in zip(entries, together, strict=True):
                     entry.recognise(plan.match, plan.settings_used)
                     if len(rows):
                         self.writer.add(plan, Piece(rows, entry.load_id, entry.file_id))

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest.cells import Cells, Conventions
+from bikeseg_pipeline.ingest.cells import Cells
 from bikeseg_pipeline.ingest.conventions import dated_headers
+from bikeseg_pipeline.ingest.headers import loosely
 from bikeseg_pipeline.ingest.layouts import Match
 from bikeseg_pipeline.ingest.units import check_units
 
@@ -17,7 +18,10 @@ FEWEST_TRIPS_JUDGED = 1000
 STATION_COLUMNS = {"trips": ("start_station_id", "end_station_id"), "status": ("station_id",)}
 DATE_ONLY = re.compile(r"\s*\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\s*")
 CLOCK_ONLY = re.compile(r"\s*\d\d?(:\d\d)+\D*")
-MAY_BE_ID = re.compile(r"(?i)id\b|n[uú]m|^n[or°º]|c[oó]d|kod|#|key|ref|^stn|^station")
+NAMES_AN_ID = re.compile(
+    r"(stations?|estacion)?(nr|no|num(ero|mer)?|cod(e|igo|ice)|kod|kennung|terminal(name|id)?)(station|estacion)?"
+)
+HINTS_AT_AN_ID = re.compile(r"(?i)id\b|n[uú]m|^n[or°º]|c[oó]d|kod|#|key|ref|^stn|^station")
 ADVICE = "`bikeseg inspect` works out its columns"
 
 
@@ -30,11 +34,14 @@ def check_match(match: Match) -> None:
 def _check_list_has_its_ids(match: Match) -> None:
     """Names stand in for ids only where a list has none. If it has, they are usually its first column."""
     if match.name == "station list" and match.headers_of("station_id") == match.headers_of("name"):
-        first = match.header[0]
-        if first not in match.headers and MAY_BE_ID.search(first):
-            raise FileRefused(
-                f"its first column may hold the stations' ids, but has no known header. {ADVICE}"
+        for index, header in enumerate(match.header):
+            may_be_id = NAMES_AN_ID.fullmatch(loosely(header)) or (
+                not index and HINTS_AT_AN_ID.search(header)
             )
+            if may_be_id and header not in match.headers:
+                raise FileRefused(
+                    f"its column {index + 1} may hold the stations' ids, but has no known header. {ADVICE}"
+                )
 
 
 def _check_ends_agree(match: Match) -> None:
@@ -53,16 +60,23 @@ def _check_ends_agree(match: Match) -> None:
 
 def check_first_rows(rows: pa.Table, dates: set[str], match: Match) -> None:
     if match.layout.kind == "stations" and "listed_at" not in match.sources:
-        ids = _cells(rows, match).id("station_id")
+        ids = Cells.of(rows, match).id("station_id")
         if 3 * pc.count_distinct(ids).as_py() < pc.count(ids).as_py():
             raise FileRefused(
                 "its stations repeat as in a status file, but no column is known as the time or the bikes. "
                 + ADVICE
             )
-    if dates and match.layout.kind in ("status", "trips") and all(map(DATE_ONLY.fullmatch, dates)):
+    if dates and all(map(DATE_ONLY.fullmatch, dates)) and _needs_times_of_day(rows, match):
         raise FileRefused(f"its column {dated_headers(match)[0]!r} has dates, but no times of day. {ADVICE}")
     if dates and all(map(CLOCK_ONLY.fullmatch, dates)):
         raise FileRefused(f"its column {dated_headers(match)[0]!r} has times of day, but no dates. {ADVICE}")
+
+
+def _needs_times_of_day(rows: pa.Table, match: Match) -> bool:
+    """Weather may be daily. If its dates repeat, its hours are in some other column."""
+    if match.layout.kind == "weather":
+        return 3 * pc.count_distinct(Cells.of(rows, match).raw("time")).as_py() < len(rows)
+    return match.layout.kind != "stations"
 
 
 def check_stations(rows: pa.Table, match: Match) -> None:
@@ -78,7 +92,7 @@ def check_stations(rows: pa.Table, match: Match) -> None:
             filled = pc.sum(pc.greater(pc.binary_length(cells), 0), min_count=0).as_py()
             if len(pc.unique(cells)) < _most_stations(filled, is_trips) / 2:
                 continue
-        ids = _cells(rows.select(headers), match).id(column)
+        ids = Cells.of(rows.select(headers), match).id(column)
         filled, distinct = pc.count(ids).as_py(), pc.count_distinct(ids).as_py()
         if filled >= FEWEST_TRIPS_JUDGED and distinct > _most_stations(filled, is_trips):
             raise FileRefused(
@@ -89,9 +103,5 @@ def check_stations(rows: pa.Table, match: Match) -> None:
 
 
 def _most_stations(rows: int, is_trips: bool) -> float:
-    """So many would turn up in these rows if the largest network allowed used all of its stations alike."""
+    """The number of different ids to expect in so many rows from the largest network allowed."""
     return MAX_STATIONS * (1 - math.exp(-rows / MAX_STATIONS) if is_trips else 1)
-
-
-def _cells(rows: pa.Table, match: Match) -> Cells:
-    return Cells(rows.combine_chunks(), match, "UTC", Conventions())

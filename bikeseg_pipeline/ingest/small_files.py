@@ -4,13 +4,15 @@ This only saves time. Where the files are anything but plain, it gives up, and e
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
-from bikeseg_pipeline.ingest.conventions import dated_headers, is_settled_by_file
+from bikeseg_pipeline.ingest.conventions import dated_headers, evidence_in, settle_units
 from bikeseg_pipeline.ingest.delimited import dialect_of, read_delimited
 from bikeseg_pipeline.ingest.encoding import telling_sample, unicode_encoding
 from bikeseg_pipeline.ingest.layouts import Layouts
@@ -31,8 +33,8 @@ def shared_header(member: Member) -> bytes | None:
 
 def read_together(
     header: bytes, members: Sequence[Member], layouts: Layouts, network: Network
-) -> tuple[ParsePlan, list[pa.Table]] | None:
-    """Each file's rows, if every line of every file is one row."""
+) -> list[tuple[ParsePlan, pa.Table]] | None:
+    """Each file's plan and rows, if every line of every file is one row."""
     if len(members) < FEWEST:
         return None
     bodies = [memoryview(member.content or b"")[len(header) :] for member in members]
@@ -45,7 +47,7 @@ def read_together(
         return None
     try:
         sheet = read_delimited(joined, "utf-8", dialect_of(joined, "utf-8", layouts))
-        if is_settled_by_file(sheet.match):
+        if sheet.match.named != sheet.match.headers:  # It takes values from each file's name or header.
             return None
         plan, batches = open_sheet(sheet, network)
         rows, *ragged = batches
@@ -58,4 +60,14 @@ def read_together(
     if not all(year.isdigit() for column in years for year in pc.unique(column).to_pylist()):
         return None
     ends = np.searchsorted(line_ends, np.cumsum([len(body) for body in bodies])).tolist()
-    return plan, [rows.slice(first, end - first) for first, end in zip([0, *ends], ends, strict=False)]
+    evidence, day_first = (
+        evidence_in(rows, plan.match, plan.conventions.day_first),
+        plan.conventions.day_first,
+    )
+    return [
+        (
+            replace(plan, conventions=settle_units(evidence.of_rows(first, end), plan.match, day_first)),
+            rows.slice(first, end - first),
+        )
+        for first, end in pairwise([0, *ends])
+    ]

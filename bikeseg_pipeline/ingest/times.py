@@ -1,4 +1,4 @@
-"""Times as people write them, and the local clock with its repeated and skipped hours.
+"""Times as people write them.
 
 Times are whole microseconds since 1970 in NumPy arrays, and `NO_TIME` where there is none.
 """
@@ -6,13 +6,10 @@ Times are whole microseconds since 1970 in NumPy arrays, and `NO_TIME` where the
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from functools import cache, partial
-from zoneinfo import ZoneInfo
 
 import duckdb
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -34,9 +31,29 @@ SPELLED = (
     r"(?P<date>(?:\d{1,4}|\pL+)[-/., ]+(?:\d{1,2}|\pL+)(?:st|nd|rd|th)?[-/., ]+\d{1,4})\.?"
     rf"(?:[t ,_]+{CLOCK}{ZONE})?$"
 )
+# A zone's abbreviation that is not here has several meanings, so its time is taken to be the network's.
+ZONE_ABBREVIATIONS = {
+    "+00": "wet", "+01": "west|cet|mez", "+02": "cest|mesz|eet", "+03": "eest", "+09": "jst|kst",
+    "-04": "edt", "-05": "est", "-06": "mdt", "-07": "pdt",
+}  # fmt: skip
+# Patterns, and what they are rewritten to so that `SPELLED` reads them.
+RESPELLINGS = (
+    (r"^((?:19|20)\d\d)([01]\d)([0-3]\d)[t _]?([0-2]\d):?(\d\d)(?::?(\d\d))?(z?)$", r"\1-\2-\3 \4:\5:\6\7"),
+    (r"^((?:19|20)\d\d)([01]\d)([0-3]\d) (\d\d?)$", r"\1-\2-\3 \4"),
+    (r"([-/.]\d+) ([0-2]\d)([0-5]\d)( utc)?$", r"\1 \2:\3\4"),
+    (r"^(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일] ?", r"\1-\2-\3 "),
+    (r"(\d)[時时시点] ?(\d\d?)[分분] ?(\d*)[秒초]?", r"\1:\2:\3"),
+    (r"(?:上午|午前|오전) ?(.*\d):?$", r"\1 am"),
+    (r"(?:下午|午後|오후) ?(.*\d):?$", r"\1 pm"),
+    (r":(z?)$| $", r"\1"),
+    *((rf" (?:{names})$", offset) for offset, names in ZONE_ABBREVIATIONS.items()),
+    (r" [a-z]{2,3}t$", ""),
+)
+DATE_AND_HOUR = r"^(20[0-2]\d)(0[1-9]|1[0-2])([0-2]\d|3[01])([01]\d|2[0-4])$"
+DAY_OR_MONTH_IN_NAME = "|".join(rf"[0-3]\d[{mark}][0-3]\d[{mark}]20\d\d" for mark in "-_.")
 TIME_IN_NAME = re.compile(
-    r"(?<!\d)(?:(20\d\d)[-_./]?([01]\d)[-_./]?([0-3]\d)[-_T /]*"
-    r"([0-2]\d)[-_.:h/]?([0-5]\d)(?:[-_.:m]?([0-5]\d))?"
+    rf"(?<!\d)(?:(20\d\d[-_./]?[01]\d[-_./]?[0-3]\d|{DAY_OR_MONTH_IN_NAME})[-_T /]*"
+    r"([0-2]\d)(?:[-_.:h/]?([0-5]\d)(?:[-_.:m]?([0-5]\d))?)?"
     r"|(1\d{9})(?:\d{3})?)(?:\.\d{3,})?(?![-_.]?\d)(Z|[-_ ]?UTC|[-+]\d\d:?\d\d)?"
 )
 # Of dates whose parts are set off by spaces. `%y` comes first, since `%Y` takes 21 for a year too.
@@ -77,7 +94,7 @@ def parse_times(column: pa.Array, day_first: bool | None) -> Written:
 
 
 def _parse_usual(column: pa.Array, day_first: bool | None) -> np.ndarray:
-    """Most files that are not ISO are spelled like this, and one format takes a third of the CPU time."""
+    """A fast path for the commonest spelling after ISO, in a third of the CPU time of `_parse_spelled`."""
     if day_first is None:
         return np.full(len(column), NO_TIME)
     date = "%d/%m/%Y" if day_first else "%m/%d/%Y"
@@ -87,10 +104,10 @@ def _parse_usual(column: pa.Array, day_first: bool | None) -> np.ndarray:
 
 def _parse_spelled(values: pa.Array, day_first: bool | None) -> Written:
     values = pc.utf8_lower(pc.utf8_normalize(text(values), "NFKC"))
-    values = pc.replace_substring_regex(
-        values, r"^((?:19|20)\d\d)(\d\d)(\d\d)[t _]?(\d\d)(\d\d)(\d\d)(z?)$", r"\1-\2-\3 \4:\5:\6\7"
-    )
     found = pc.extract_regex(values, SPELLED)
+    if found.null_count:
+        values = pc.replace_with_mask(values, found.is_null(), _respelled(values.filter(found.is_null())))
+        found = pc.extract_regex(values, SPELLED)
 
     def part(name: str, parse: Callable[[pa.Array], pa.Array]) -> np.ndarray:
         return by_distinct(pc.struct_field(found, name), parse).to_numpy(zero_copy_only=False)
@@ -113,6 +130,17 @@ def _parse_spelled(values: pa.Array, day_first: bool | None) -> Written:
     micros = np.select([is_serial, is_epoch], [np.round((number - 25569) * 86400) * SECOND, epoch], micros)
     time = np.where(np.abs(micros) < 2.0**62, np.round(micros), NO_TIME).astype(np.int64)
     return Written(time, is_epoch | holds("utc", "t") | holds("utc", "z") | ~np.isnan(offset))
+
+
+def _respelled(values: pa.Array) -> pa.Array:
+    # 2023061305 could be seconds since 1970, but a column of those would not look like hours throughout.
+    if pc.mean(pc.match_substring_regex(values, DATE_AND_HOUR), min_count=0).as_py() > 0.9:
+        return pc.replace_substring_regex(values, DATE_AND_HOUR, r"\1-\2-\3 \4")
+    if pc.all(pc.match_substring_regex(values, r"^1[0-8][\d.]*$")).as_py():  # Seconds since 1970, or finer.
+        return values
+    for pattern, replacement in RESPELLINGS:
+        values = pc.replace_substring_regex(values, pattern, replacement)
+    return values
 
 
 def _date_seconds(dates: pa.Array, day_first: bool | None) -> pa.Array:
@@ -143,7 +171,7 @@ def _date_parts(date: str) -> str:
 
 def _clock_seconds(clocks: pa.Array) -> pa.Array:
     query = """
-        SELECT CASE WHEN clock = '' THEN 0 ELSE epoch(coalesce(
+        SELECT CASE WHEN clock = '' THEN 0 WHEN clock = '24' THEN 86400 ELSE epoch(coalesce(
             try_cast(replace(clock, ',', '.') AS TIME),
             try_strptime(clock, ['%Hh%M', '%H.%M', '%H.%M.%S', '%H.%M.%S.%f', '%H', '%H %M'])::TIME
         )) END FROM cells
@@ -170,20 +198,21 @@ def _database() -> duckdb.DuckDBPyConnection:
 
 def are_clocks(cells: pa.Array) -> pa.Array:
     """Which cells are a time of day without a date."""
-    clock = r"\d\d?[:h.]\d\d([:.]\d\d([.,]\d*)?)?\pZ*([ap]\.?\pZ?m\.?)?"
+    clock = r"(\d\d?[:h.]\d\d([:.]\d\d([.,]\d*)?)?\pZ*([ap]\.?\pZ?m\.?)?|\d{4} utc)"
     pattern = rf"(?i)^[^\pL\d]*{clock}{ZONE}\W*$"
     return pc.match_substring_regex(cells, pattern).fill_null(False)
 
 
 def time_in_name(name: str) -> str | None:
     """The last date with a time of day in a file's name, in a spelling that `parse_times` reads."""
-    for *date, hour, minute, second, epoch, zone in TIME_IN_NAME.findall(name)[-1:]:
-        return epoch or f"{'-'.join(date)} {hour}:{minute}:{second or '00'}{'Z' if 'UTC' in zone else zone}"
+    for date, hour, minute, second, epoch, zone in TIME_IN_NAME.findall(name)[-1:]:
+        date = f"{date[:4]}-{date[4:6]}-{date[6:]}" if date.isdigit() else date.replace("_", "-")
+        return epoch or f"{date} {hour}:{minute or '00'}:{second or '00'}{'Z' if 'UTC' in zone else zone}"
     return None
 
 
 def without_clock(dates: pa.Array) -> pa.Array:
-    """Databases export a date with a midnight."""
+    """Drops the midnight that databases add to a date."""
     return pc.replace_substring_regex(text(dates), r"[T ]+\d\d?:\d\d.*", "")
 
 
@@ -213,47 +242,3 @@ def settle_day_order(columns: Iterable[pa.Array], otherwise: bool | None) -> tup
             "Set day_first = true or false for the network in bikeseg.toml"
         )
     return bool(otherwise), bool(open_date)
-
-
-def utc_candidates(written: Written, zone: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each time in UTC, by the offset before a clock change and by the one after it.
-
-    The two differ only in the hour that is repeated or skipped.
-    """
-    if written.is_absolute.all() or zone == "UTC":
-        return written.time, written.time
-    clock = ZoneInfo(zone)
-    offsets = _per_quarter_hour(
-        written.time, lambda wall: [clock.utcoffset(wall.replace(fold=fold)) for fold in (0, 1)]
-    )
-    before, after = (written.time - np.where(written.is_absolute, 0, offset) for offset in offsets)
-    return before, after
-
-
-def local_days(time: np.ndarray, zone: str) -> pa.Array:
-    clock = ZoneInfo(zone)
-    (offset,) = _per_quarter_hour(time, lambda utc: [clock.fromutc(utc.replace(tzinfo=clock)).utcoffset()])
-    return pa.array(((time + offset) // DAY).astype(np.int32), pa.date32(), mask=time == NO_TIME)
-
-
-def instants(time: np.ndarray) -> pa.Array:
-    return pa.array(time, pa.timestamp("us", "UTC"), mask=time == NO_TIME)
-
-
-def _per_quarter_hour(
-    time: np.ndarray, offsets: Callable[[datetime], list[timedelta | None]]
-) -> list[np.ndarray]:
-    """Clocks change on a quarter hour, so the zone is asked once for each, and not for each row."""
-
-    def table(quarters: np.ndarray) -> np.ndarray:
-        moments = (quarters * 15).view("M8[m]").tolist()
-        return np.array([offsets(moment) for moment in moments], "m8[us]").view(np.int64).T
-
-    is_time = time != NO_TIME
-    quarters = np.where(is_time, time, max(time.max(initial=0), EARLIEST)) // (15 * MINUTE)
-    # Most batches lie between two clock changes, which one look at each day shows.
-    first, last = quarters.min(), quarters.max()
-    if last - first < 96 * 200 and np.ptp(daily := table(np.arange(first - 96, last + 192, 96))) == 0:
-        return [offset * is_time for offset in daily[:, 0]]
-    indices, distinct = pd.factorize(quarters)
-    return [column[indices] * is_time for column in table(distinct)]

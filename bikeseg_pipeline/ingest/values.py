@@ -36,7 +36,22 @@ def identifier(values: pa.Array) -> pa.Array:
     """Ids stay text. Only what a number column adds is dropped: a `.0`, or the comma of `1,000`."""
     if _are_plain(values := text(values)):
         return values
-    return pc.replace_substring_regex(values, r"^(\d+)[.,]0$|^([1-9]\d{0,2})[, ](\d{3})$", r"\1\2\3")
+    return pc.replace_substring_regex(values, r"^(\d+)[.,]0$|^([1-9]\d{0,2})[, '](\d{3})$", r"\1\2\3")
+
+
+def without_dots(ids: pa.Array) -> pa.Array:
+    """Where a dot marks thousands, ids 999 and 1001 are written `999` and `1.001`.
+
+    Only if all ids are written so. Several that all end in `.000` were printed with three decimals instead.
+    """
+    dotted = ids.filter(pc.match_substring(ids, "."))
+    if (
+        not len(dotted)
+        or not pc.all(pc.match_substring_regex(ids, r"^(\d{1,3}|[1-9]\d{0,2}(\.\d{3})+)$")).as_py()
+    ):
+        return ids
+    has_decimals = len(dotted) > 2 and pc.all(pc.ends_with(dotted, ".000")).as_py()
+    return pc.replace_substring(ids, ".000" if has_decimals else ".", "")
 
 
 def _are_plain(values: pa.Array) -> bool:
@@ -55,7 +70,7 @@ def numbers(column: pa.Array) -> np.ndarray:
 
 
 def large_numbers(column: pa.Array) -> np.ndarray:
-    """Of a quantity that is never near 1, so that `1,013` and `1.013` are both over a thousand."""
+    """For a quantity that is never near 1, such as pressure: `1,013` and `1.013` are both 1013."""
     return numbers(pc.replace_substring_regex(column, r"^(\W*[1-9]\d?)[.,](\d{3})$", r"\1\2"))
 
 

@@ -3,7 +3,9 @@
 import re
 import zipfile
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
+from operator import itemgetter
 from typing import IO, Any
 
 import pyarrow as pa
@@ -11,7 +13,7 @@ import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest.layouts import Layouts, Match
-from bikeseg_pipeline.ingest.sheet import BATCH_ROWS, BLOCK_BYTES, HEADER_SEARCH_ROWS, Sheet
+from bikeseg_pipeline.ingest.sheet import BATCH_ROWS, BLOCK_BYTES, HEADER_SEARCH_ROWS, Sheet, column_text
 from bikeseg_pipeline.ingest.unpack import Member, blocks, refusing_damage
 
 MAX_CELLS = 40_000_000
@@ -94,11 +96,22 @@ def _sheet(worksheet: Any, name: str, match: Match, skip: int) -> Sheet:
     def batches() -> Iterator[pa.Table]:
         rows = islice(worksheet.iter_rows(), skip, None)
         while batch := list(islice(rows, BATCH_ROWS)):
+            columns = match.to_read.items()
             yield pa.table(
-                {header: [_cell_text(row[index]) for row in batch] for header, index in match.to_read.items()}
+                {header: _column(header, list(map(itemgetter(index), batch))) for header, index in columns}
             )
 
     return Sheet(match, batches, name)
+
+
+def _column(header: str, cells: list[Any]) -> pa.Array:
+    """Arrow spells a column of one type much faster than Python does cell by cell."""
+    types = set(map(type, cells))
+    if types == {str}:
+        return pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
+    if types in ({float}, {datetime}):
+        return column_text(header, pa.array(cells))
+    return pa.array(map(_cell_text, cells), pa.string())
 
 
 def _cell_text(cell: Any) -> str:

@@ -57,6 +57,12 @@ def test_unknown_trips(city, path):
     assert trips.end_station_id.nunique() == trips.end_name.nunique() == 5
 
 
+def test_a_placeholder_is_not_counted_as_a_station(city):
+    output = city.inspect(CASES / "unknown_trips_3/wroclaw.csv")
+    assert "with 5 station ids" in output
+    assert "No station   Poza stacją" in output
+
+
 def test_unknown_status(city):
     rows = city.saved(CASES / "unknown_status/valenbici.csv")
     assert (len(rows), rows.bikes.sum(), rows.docks.sum(), {*rows.capacity}) == (30, 135, 465, {20})
@@ -136,7 +142,7 @@ def test_trips_in_any_order_of_columns(city, seed):
     assert list(trips.ended_at.dt.tz_convert("Europe/Berlin").dt.tz_localize(None)) == list(table.b)
 
 
-DOCKS_FIRST = "Ort,Zeit,Plätze,Räder\n" + "".join(
+DOCKS_FIRST = "Ort,Zeit,Frei,Belegt\n" + "".join(
     f"S{station},2024-05-13 0{hour}:00,{15 + station - bikes},{bikes}\n"
     for hour in range(8)
     for station in range(4)
@@ -147,11 +153,11 @@ DOCKS_FIRST = "Ort,Zeit,Plätze,Räder\n" + "".join(
 def test_what_values_cannot_tell_is_asked_and_not_saved(city):
     path, settings = city.file(DOCKS_FIRST), city.project.settings_file.read_text()
     output = city.inspect(path, "--save")
-    assert "whether bikes is 'Plätze' or 'Räder'" in output
+    assert "whether bikes is 'Frei' or 'Belegt'" in output
     assert "Error" in output
     assert "lacks a header" in city.inspect(path, "--save", "--column", "bikes=Fahrräder")
     assert city.project.settings_file.read_text() == settings
-    assert city.saved(path, "--column", "bikes=Räder")[["bikes", "docks"]].iloc[1].tolist() == [1, 15]
+    assert city.saved(path, "--column", "bikes=Belegt")[["bikes", "docks"]].iloc[1].tolist() == [1, 15]
 
 
 def test_a_guess_is_shown_but_loads_only_once_saved(city):
@@ -202,7 +208,7 @@ def test_files_with_one_header_have_one_reason(tmp_path):
         return str(refusal.value)
 
     assert (
-        reason(DOCKS_FIRST) == reason(DOCKS_FIRST[:70] + "\n") != reason(DOCKS_FIRST.replace("Ort", "Platz"))
+        reason(DOCKS_FIRST) == reason(DOCKS_FIRST[:69] + "\n") != reason(DOCKS_FIRST.replace("Ort", "Platz"))
     )
 
 

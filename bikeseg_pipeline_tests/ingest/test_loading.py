@@ -295,6 +295,32 @@ def test_small_files_read_together_give_what_they_give_alone(new_city, monkeypat
     assert found[0] == found[1]
 
 
+@pytest.mark.parametrize(
+    ("header", "rows", "query", "expected"),
+    [
+        (
+            "station,time,fill",
+            ["{n},{day} 08:00,0.5", "{n},{day} 08:00,50"],
+            "fill FROM raw_status",
+            [0.5, 0.5],
+        ),
+        (
+            "from,to,start,end,duration",
+            ["{n},9,{day} 08:01,{day} 08:12,660", "{n},9,{day} 08:00,{day} 08:00,400"],
+            "epoch(ended_at - started_at) FROM raw_trips",
+            [660, 400],
+        ),
+    ],
+)
+def test_small_files_read_together_keep_their_own_units(city, monkeypatch, header, rows, query, expected):
+    monkeypatch.setattr(small_files, "FEWEST", 2)
+    monkeypatch.delattr(loader.Batch, "_read_alone")
+    for n, row in enumerate(rows):
+        city.write(f"{n}.csv", f"{header}\n{row.format(n=n, day=DAY)}\n")
+    found = city.run(up_to=["source_files"]).rows(f"SELECT {query} ORDER BY file_id")
+    assert [value for (value,) in found] == expected
+
+
 def test_linked_folders_are_read_once_and_our_own_results_never(city, tmp_path):
     city.write("a.csv", status_file(f"A,{DAY} 08:00,1"))
     (elsewhere := tmp_path / "elsewhere").mkdir()

@@ -37,13 +37,18 @@ COMPARED = {
     "status": ["station_id", "time", "bikes", "docks", "fill", "lat", "lon"],
     "stations": ["station_id", "lat", "lon", "capacity"],
 }
-# Values cannot tell weather's variables, counts within a cell, anything from one row, or bikes from other
-# counts where the docks come first or one poll shows no sum.
-UNTOLD = r"open-meteo|grandlyon-(history|polls)|jcdecaux-v1|station_status|oslo/status"
+# What `inspect` has to say of the files that their values do not explain.
+UNTOLD = {
+    "open-meteo": "measures, and in which unit|fewer than 3 rows|No column has times",
+    "grandlyon-history": "holds several numbers",
+    "v3-fixtures/station_status": "fewer than 3 rows",
+}
+# Where the docks come first, or one poll shows no sum, it asks which of two counts is this one.
+BIKES = {"lyon": "available_bikes", "gbfs": "num_vehicles_available"}
 
 
 def with_both_headers(path, scratch):
-    """The start of a sample, as it is and with nonsense for its headers or keys."""
+    """The start of a sample, as it is and with nonsense for its headers or keys, and the word for each."""
     chance = random.Random(path.name)
     words = defaultdict(lambda: "".join(chance.choices("bdfgklpqvwxz", k=7)))
 
@@ -60,14 +65,14 @@ def with_both_headers(path, scratch):
         member = next(m for m in Unpacker(path, scratch).members() if not NOT_DATA.search(m.name))
         text = member.read().decode("utf-8-sig", "replace")
     if text.startswith(("{", "[")):
-        return text, json.dumps(renamed(json.loads(text)))
+        return text, json.dumps(renamed(json.loads(text))), words
     header, *lines = text.splitlines(keepends=True)
     lines = lines[:: max(len(lines) // ROWS, 1)]
     separator = max(",;", key=header.count)
     nonsense = separator.join(
         words[cell] for cell in next(csv.reader(io.StringIO(header), delimiter=separator))
     )
-    return header + "".join(lines), f"{nonsense}\n" + "".join(lines)
+    return header + "".join(lines), f"{nonsense}\n" + "".join(lines), words
 
 
 @pytest.mark.filterwarnings("ignore:The default load_merged_cells")
@@ -77,16 +82,21 @@ def test_nonsense_headers(real_data, tmp_path, folder):
     paths = [p for p in sorted(root.rglob("*")) if p.is_file() and p.suffix != ".rda"] or [root]
     for number, path in enumerate(paths):
         (scratch := tmp_path / str(number)).mkdir()
-        original, nonsense = with_both_headers(path, scratch / "unpacked")
+        original, nonsense, words = with_both_headers(path, scratch / "unpacked")
         if "open-meteo" in path.name and path.suffix == ".csv":
             nonsense = "a,b,c,d,e,f,g\n" + "".join(original.splitlines(keepends=True)[4:])
         (scratch / "sample").write_text(nonsense, encoding="utf-8")
         network = Network(timezone=ZONES[folder], day_first="london" in folder)
         (finding,) = inspect_file(scratch / "sample", "city", network, {})
-        if not finding.layout:
-            assert re.search(UNTOLD, path.as_posix())
-            assert (finding.guess and finding.guess.questions) or "cannot tell" in str(finding.refusal)
+        said = " ".join(finding.guess.questions) if finding.guess else str(finding.refusal)
+        if untold := [what for name, what in UNTOLD.items() if name in path.as_posix()]:
+            assert re.search(untold[0], said), path.name
             continue
+        if said:
+            bikes = words[BIKES[folder.split("/")[0]]]
+            assert re.fullmatch(r"whether bikes is '\w+' or '\w+'", said), path.name
+            assert bikes in said
+            (finding,) = inspect_file(scratch / "sample", "city", network, {"bikes": bikes})
         settings = {"timezone": network.timezone, "day_first": network.day_first}
         expected = read(scratch, original, **settings)
         # No value says that GIRA writes UTC; `inspect` shows the zone that it takes.

@@ -1,7 +1,8 @@
 """Works out from a sample's values what its columns are, where no layout knows its headers.
 
-`columns` says what each column could be. `trips` and `stations` look for what only their kinds of file have,
-and note their choices in a `Guess`. A guess is never loaded by itself: the user saves it as a layout.
+`columns` says what each column could be. `trips`, `status`, `weather` and `lists` look for what only their
+kind of file has, and note their choices in a `Guess`. Where the values fit several columns, `hints` asks the
+headers' words. A guess is never loaded by itself: the user saves it as a layout.
 """
 
 import re
@@ -12,26 +13,27 @@ import pyarrow as pa
 
 from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest.inference.columns import Column, columns_of
-from bikeseg_pipeline.ingest.inference.guess import Guess
-from bikeseg_pipeline.ingest.inference.stations import (
-    guess_list,
-    guess_status,
-    guess_wide_status,
-    has_counts_of_a_whole,
-)
+from bikeseg_pipeline.ingest.inference.counts import counts_in, counts_of_a_whole
+from bikeseg_pipeline.ingest.inference.guess import Guess, either
+from bikeseg_pipeline.ingest.inference.lists import guess_list
+from bikeseg_pipeline.ingest.inference.status import guess_status, guess_wide_status
 from bikeseg_pipeline.ingest.inference.trips import guess_trips
+from bikeseg_pipeline.ingest.inference.weather import guess_unnamed_weather, guess_weather
 from bikeseg_pipeline.ingest.layouts import by_synonyms
 from bikeseg_pipeline.ingest.times import time_in_name
 from bikeseg_pipeline.ingest.zones import main_city
-from bikeseg_pipeline.settings.layouts import COLUMNS, WEATHER_VARIABLES, Kind, Source
+from bikeseg_pipeline.settings.layouts import COLUMNS, Kind, Source
 
 FEWEST_ROWS = 3
+SEVERAL_NUMBERS = r"^[\[{].*\b\d+\s*[,}\]].*\b\d+\s*[,}\]]"
 
 
 def infer(sample: pa.Table, file_name: str, timezone: str, given: dict[str, Source]) -> Guess:
     """The first kind that leaves no question, or else the likeliest. The user has named the `given` roles."""
     if len(sample) < FEWEST_ROWS:
-        raise FileRefused(f"cannot tell what its columns are from fewer than {FEWEST_ROWS} rows")
+        raise FileRefused(
+            f"cannot tell its columns by their values, since it has fewer than {FEWEST_ROWS} rows"
+        )
     columns = columns_of(sample)
     if _header_is_data(columns):
         raise FileRefused("it has no header row with column names")
@@ -41,12 +43,13 @@ def infer(sample: pa.Table, file_name: str, timezone: str, given: dict[str, Sour
 
     status = partial(guess_status, name_has_time=bool(time_in_name(file_name)))
     attempts: list[tuple[Kind, Callable[[Guess], bool]]] = [("status", status)]
-    # Bikes and free docks share a vocabulary too, and a poll follows a station's last report.
-    if not has_counts_of_a_whole(blank("status")):
+    # Readings can pass for trips: bikes and free docks share their values, and a poll follows a last report.
+    if not counts_of_a_whole(counts_in(blank("status"))):
         attempts = [
             ("trips", guess_trips),
-            ("weather", _guess_weather),
             ("status", guess_wide_status),
+            ("weather", guess_weather),
+            ("weather", guess_unnamed_weather),
             *attempts,
         ]
     attempts.append(("stations", guess_list))
@@ -65,28 +68,25 @@ def infer(sample: pa.Table, file_name: str, timezone: str, given: dict[str, Sour
     raise FileRefused(f"cannot tell what kind of file it is. {_what_is_lacking(blank('status'))}")
 
 
-def _guess_weather(guess: Guess) -> bool:
-    """Only a header can say what is measured, and in which unit."""
-    measured = {variable: column for variable in WEATHER_VARIABLES if (column := guess.named(variable))}
-    times = [time for time in guess.times if len({*time.seconds}) > len(time.seconds) / 2]
-    guess.roles |= {variable: column.source for variable, column in measured.items()}
-    return bool(measured and guess.choose("time", times))
-
-
 def _what_is_lacking(guess: Guess) -> str:
     if not guess.times:
         return "No column has times, and none has the positions of a list of stations"
+    if packed := [column for column in guess.columns if column.mostly_matches(SEVERAL_NUMBERS)]:
+        return (
+            f"Each cell of {either(packed)} holds several numbers, and no value says which is bikes. "
+            "Write a layout with a `pattern` for it"
+        )
     return (
-        "It has times, but neither two columns of the same stations nor counts that add up to a capacity. "
-        "Values cannot tell weather's variables, a fare tap's card and stop, or counts within a cell"
+        "It has times, but neither two columns of the same stations nor a count that changes at a station. "
+        "If its rows are fare taps, no value says which column is the card"
     )
 
 
 def _header_is_data(columns: list[Column]) -> bool:
-    """A first row that lacks its time passes for a header, but its cells are like those below."""
+    """Whether the supposed header is a row of data without a time: its cells then resemble those below."""
     headers = {column.source.header: column for column in columns if not column.source.pattern}
-    if sum(header.isdigit() for header in headers) > 2 and len(headers) - sum(map(str.isdigit, headers)) == 1:
-        return False  # One column for each station, by its id.
+    if sum(map(str.isdigit, headers)) >= max(3, 0.75 * len(headers)):  # A column for each station, by its id.
+        headers = {header: column for header, column in headers.items() if not header.isdigit()}
     # Only a first column, such as the index that pandas writes, has times under no header.
     if any(c.is_time and c.index and header == f"column {c.index + 1}" for header, c in headers.items()):
         return True

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest import values
+from bikeseg_pipeline.ingest.inference.hints import suggests
 from bikeseg_pipeline.ingest.layouts import JOINED_BY
 from bikeseg_pipeline.ingest.times import (
     NO_TIME,
@@ -27,6 +28,7 @@ NEARLY_ALL = 0.9
 LARGEST_COUNT = 500
 DAY_S = 86400
 ZONE = r"^(UTC|GMT)$|^(UTC|GMT)?[-+]\d\d:\d\d$"
+COMPACT_DATE = r"^20\d\d[01]\d[0-3]\d$"
 DECIMAL = r"-?\d+\.\d+"
 # For two coordinates in one cell, as `39.4,-0.3`, `POINT (-0.3 39.4)` or GeoJSON.
 FIRST_DECIMAL, SECOND_DECIMAL = rf"({DECIMAL})", rf"{DECIMAL}[^\d-]+({DECIMAL})"
@@ -86,8 +88,11 @@ class Column:
         """Whether this is true of nearly all filled cells."""
         return self.filled > 0 and np.mean(np.asarray(holds)[self.codes >= 0]) >= NEARLY_ALL
 
+    def matches(self, pattern: str) -> np.ndarray:
+        return np.asarray(pc.match_substring_regex(self.cells, pattern).fill_null(False))
+
     def mostly_matches(self, pattern: str) -> bool:
-        return self.mostly(pc.match_substring_regex(self.cells, pattern).fill_null(False))
+        return self.mostly(self.matches(pattern))
 
     def is_whole(self, least: float, most: float) -> bool:
         return self.mostly((self.number % 1 == 0) & (self.number >= least) & (self.number <= most))
@@ -104,11 +109,12 @@ class Column:
 
     @cached_property
     def is_clock(self) -> bool:
-        return self.mostly(are_clocks(self.cells)) and self.mostly_matches("[:h]")
+        return self.mostly(are_clocks(self.cells)) and self.mostly_matches("(?i)[:h]|utc")
 
     @cached_property
     def is_count(self) -> bool:
-        return self.filled > 0.5 and self.is_whole(0, LARGEST_COUNT) and np.nanmax(self.number) > 1
+        """Some files write -1 for a count that is unknown."""
+        return self.filled > 0.5 and self.is_whole(-1, LARGEST_COUNT) and np.nanmax(self.number) > 1
 
     @cached_property
     def is_coordinate(self) -> bool:
@@ -162,7 +168,7 @@ def columns_of(sample: pa.Table) -> list[Column]:
         )
         for index, header in enumerate(sample.column_names)
     ]
-    in_parts = list(_dates_in_parts(plain))
+    in_parts = list(_dates_in_parts(plain)) or list(_dates_with_hours(plain))
     dates = [*map(_joined, in_parts), *(column for column in plain if column.is_dated)]
     made = [*_dated_clocks(plain, dates), *(part for column in plain for part in _coordinates_in(column))]
     whole = [column for column in plain if not any(column in parts for parts in in_parts)]
@@ -190,13 +196,28 @@ def _dates_in_parts(columns: list[Column]) -> Iterator[list[Column]]:
                 break
 
 
+def _dates_with_hours(columns: list[Column]) -> Iterator[list[Column]]:
+    """A date without a time of day, and a column of hours that its header or its range shows."""
+    if any(column.is_time or column.is_clock for column in columns):
+        return
+    for date in (column for column in columns if column.is_dated or column.mostly_matches(COMPACT_DATE)):
+        for hour in (column for column in columns[date.index + 1 :] if column.is_whole(0, 24)):
+            is_next_and_whole_day = hour.index == date.index + 1 and hour.distinct == 24
+            if is_next_and_whole_day or suggests(hour.source.header, "hour"):
+                minutes = columns[hour.index + 1 : hour.index + 2]
+                yield [date, hour, *(c for c in minutes if suggests(c.source.header, "minutes"))]
+                break
+
+
 def _dated_clocks(columns: list[Column], dates: list[Column]) -> Iterator[Column]:
-    """Each time of day with the nearest date before it, and with its zone if a column gives that."""
+    """Each time of day with the nearest date, and with its zone if a column gives that."""
     zones = [column for column in columns if column.mostly_matches(ZONE)]
-    for clock in (column for column in columns if column.is_clock and dates):
-        date = min(dates, key=lambda date: (date.index > clock.index, abs(date.index - clock.index)))
-        if clock not in zones:
-            yield replace(_joined([clock, zones[0]]) if zones else clock, date=date)
+    clocks = [column for column in columns if column.is_clock and column not in zones]
+    for clock in clocks if dates else ():
+        # A clock between two dates goes with the one on the side where the first clock has its date.
+        dates_follow = clocks[0].index < min(date.index for date in dates)
+        date = min(dates, key=lambda d: ((d.index > clock.index) != dates_follow, abs(d.index - clock.index)))
+        yield replace(_joined([clock, zones[0]]) if zones else clock, date=date)
 
 
 def _coordinates_in(column: Column) -> list[Column]:

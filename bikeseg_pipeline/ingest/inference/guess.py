@@ -8,6 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from bikeseg_pipeline.ingest.inference.columns import Column
+from bikeseg_pipeline.ingest.inference.hints import suggests
 from bikeseg_pipeline.ingest.zones import City
 from bikeseg_pipeline.settings.layouts import Kind, Source
 
@@ -23,7 +24,9 @@ class Guess:
     kind: Kind
     columns: list[Column]
     by_header: dict[str, Source]
+    """The roles that known headers give."""
     given: dict[str, Source]
+    """The roles that the user gives."""
     city: City | None
     roles: dict[str, Source] = field(default_factory=dict)
     assumptions: list[str] = field(default_factory=list)
@@ -36,6 +39,10 @@ class Guess:
         source = self.given.get(role) or self.by_header.get(role)
         among = self.columns if candidates is None or role in self.given else candidates
         return next((column for column in among if column.source == source), None)
+
+    def hinted(self, role: str, candidates: Sequence[Column]) -> list[Column]:
+        """The candidates whose headers have a word that suggests this role."""
+        return [column for column in candidates if suggests(column.source.header, role)]
 
     def assign(self, role: str, column: Column) -> Column:
         self.roles[role] = column.source
@@ -69,6 +76,10 @@ class Guess:
     def labels(self) -> list[Column]:
         return [column for column in self.columns if column.is_label]
 
+    @property
+    def numbers(self) -> list[Column]:
+        return [c for c in self.columns if not c.is_dated and c.mostly(~np.isnan(c.number))]
+
     def choose_id_and_name(self, labels: Sequence[Column]) -> Column | None:
         """Among columns that each tell the stations apart. Without a code, the name is the id."""
         texts = [label for label in labels if not label.is_code]
@@ -76,10 +87,11 @@ class Guess:
         if name:
             self.assign("name", name)
 
-        def unlikeliness(code: Column) -> tuple[bool, bool]:
+        def unlikeliness(code: Column) -> tuple[bool, bool, bool]:
             pairs = zip(code.text[:100], name.text[:100], strict=True) if name else ()
             is_in_name = sum(str(cell) in str(text) for cell, text in pairs) > 0.8 * len(code.text[:100])
-            return not ID_WORD.search(code.source.header), not is_in_name
+            header = code.source.header
+            return suggests(header, "row_id"), not ID_WORD.search(header), not is_in_name
 
         codes = [label for label in labels if label.is_code and label is not name]
         if (

@@ -6,13 +6,16 @@ from itertools import combinations, permutations
 import numpy as np
 import pandas as pd
 
+from bikeseg_pipeline.ingest.conventions import FINEST_ROUNDING
 from bikeseg_pipeline.ingest.inference.columns import NEARLY_ALL, Column
 from bikeseg_pipeline.ingest.inference.guess import Guess
+from bikeseg_pipeline.ingest.times import SECOND
 
 USUAL_TRIP_S, LONGEST_TRIP_S = 900, 4 * 3600
 # In a short sample of a large network, most stations turn up at one end only.
 LEAST_OVERLAP = 0.25
 MOST_LABELS = 40
+SPELLED_DURATION = r"^0?[01]:\d\d:"
 
 Pair = tuple[Column, Column]
 
@@ -27,7 +30,8 @@ def guess_trips(guess: Guess) -> bool:
         guess.ask("start_station_id and which is end_station_id")
         return True
     ids, *names = ends
-    if not end and all(c.is_count for c in ids) and any(np.nanmin(c.number) == 0 for c in ids):
+    _choose_duration(guess, start, end, [column for pair in ends for column in pair])
+    if not end and all(c.is_count for c in ids) and any(np.nanmin(c.number) <= 0 for c in ids):
         return False  # These are counts of bikes and docks.
     if not _first_is_origin(guess, ends, start, end):
         ids, *names = ((second, first) for first, second in ends)
@@ -57,11 +61,41 @@ def _choose_times(guess: Guess) -> tuple[Column, Column | None]:
     pairs.sort(key=lambda pair: abs(np.log(mean_s(pair) / USUAL_TRIP_S)))
     pairs = [pair for pair in pairs if start in (None, pair[0]) and end in (None, pair[1])] or pairs
     starts = list(dict.fromkeys(pair[0] for pair in pairs))
-    start = guess.choose("started_at", starts or guess.times) or guess.times[0]
+    starts = starts or [time for time in guess.times if not time.mostly_matches(SPELLED_DURATION)]
+    start = guess.choose("started_at", starts) or guess.times[0]
     end = guess.choose("ended_at", [second for first, second in pairs if first is start])
-    if not end and not guess.named("duration_s") and not guess.named("duration_min"):
-        guess.ask("ended_at, duration_s or duration_min")
     return start, end
+
+
+def _choose_duration(guess: Guess, start: Column, end: Column | None, stations: list[Column]) -> None:
+    """A duration is needed where there is no end, and where the times are rounded."""
+    if guess.named("duration_s") or guess.named("duration_min"):
+        return
+    numbers = [column for column in guess.numbers if column not in stations]
+    spelled = [c for c in guess.columns if c.is_clock and not c.date and c.mostly_matches(SPELLED_DURATION)]
+    if not end:
+        candidates = guess.hinted("duration_s", numbers) + spelled
+    elif start.mostly(start.seconds * SECOND % FINEST_ROUNDING == 0):
+        candidates = [c for c in numbers if _fits_span(c.number, end.seconds - start.seconds)] + spelled
+    else:
+        return
+    is_in_minutes = bool(candidates and guess.hinted("minutes", candidates[:1]))
+    if not guess.choose("duration_min" if is_in_minutes else "duration_s", candidates) and not end:
+        guess.ask("ended_at, duration_s or duration_min")
+
+
+def _fits_span(number: np.ndarray, span_s: np.ndarray) -> bool:
+    """Whether these are seconds or minutes that differ from the spans only by their rounding."""
+    is_known = ~np.isnan(number + span_s)
+    number, span_s = number[is_known], span_s[is_known]
+    if not (span_s > 0).any() or np.ptp(number) == 0:
+        return False
+    step = np.gcd.reduce(span_s.astype(np.int64))
+    return any(
+        np.mean(np.abs(number * unit_s - span_s) <= step) >= 0.98
+        and 0.5 < number.sum() * unit_s / span_s.sum() < 2
+        for unit_s in (1, 60)
+    )
 
 
 def _station_pairs(guess: Guess) -> list[Pair]:

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from bikeseg_pipeline.ingest.cells import Cells, Columns
 from bikeseg_pipeline.ingest.rows.common import Faults, is_null
-from bikeseg_pipeline.ingest.times import local_days
+from bikeseg_pipeline.ingest.zones import local_days
 from bikeseg_pipeline.settings.layouts import COLUMNS
 
 YES = r"(?i)^(t|true|y|yes|1|1[.,]0|vrai|oui|wahr|ja|verdadero|verdadeiro|s[ií]m?)$"

@@ -10,13 +10,19 @@ import pyarrow.compute as pc
 from bikeseg_pipeline.ingest import values
 from bikeseg_pipeline.ingest.cells import Cells, Columns
 from bikeseg_pipeline.ingest.rows.common import NO_USABLE_TIME, Faults, in_file_order, is_null
-from bikeseg_pipeline.ingest.times import NO_TIME, instants
+from bikeseg_pipeline.ingest.times import NO_TIME
+from bikeseg_pipeline.ingest.zones import instants
 
+# How operators say that a station is out of service: by a word, by denying that it works, or by a flag.
 OUT_OF_SERVICE = (
-    r"(?i)repa[ir]|stock|closed|ferm|cerrad|fechad|inactiv|maint|offline|planned|decommission|disabled"
-    r"|unavailable|^(not|out)[ _-]|^(f|false|falso|faux|no?|non|0|0[.,]0)\.?$"
+    r"(?i)repa[ir]|stock|closed|ferm|cerrad|fechad|chius|geschlossen|gesperrt|gesloten|stengt|stängd|zamkn"
+    r"|ina[ckt]?tiv|nieaktyw|nieczyn|maint|manut|manten|wartung|onderhoud|panne|defe[ck]t|aver[ií]a|guast"
+    r"|offline|d(is|[eé]s?)conn?e[cx]|planned|decommission|disabled|unavailable|indispon"
+    r"|^(not|out|hors|fuera|fora|fuori|au(ß|ss)er|buiten|nicht|niet)[ _-]"
+    r"|^(non?|n[aã]o)[ _-](en |in |em )?(operat|a[ct]?tiv|dispon|serv|fun[cz])"
+    r"|^(cls|f|false|falso|faux|falsch|no?|non|n[aã]o|nein|nee|ne[ij]|nie|0|0[.,]0)\.?$"
 )
-# In JSON, or as Python prints it.
+# Entries of `vehicle_types_available`, in JSON or as Python prints them.
 VEHICLE_TYPE = re.compile(r"""vehicle_type_id['"]:\s*['"]?([^'",}]+)""")
 VEHICLE_COUNT = re.compile(r"""count['"]:\s*['"]?(\d{1,6})\b""")
 
@@ -63,7 +69,9 @@ def status_rows(cells: Cells) -> tuple[Columns, Faults]:
 
 
 def _is_working(cells: Cells, column: str) -> pa.Array:
-    """By a flag, or by a word for a state."""
+    """Whether a flag or a state says that the station works. NULL where the file does not say."""
+    if column not in cells.match.sources:
+        return pa.nulls(len(cells.batch), pa.bool_())
     return values.by_distinct(
         cells.raw(column),
         lambda states: pc.invert(pc.match_substring_regex(values.text(states), OUT_OF_SERVICE)),
@@ -77,7 +85,7 @@ def _optional_count(cells: Cells, column: str) -> pa.Array | np.ndarray:
 def _last_reported(cells: Cells) -> pa.Array:
     """NULL where it is the reading's own time, and for a placeholder such as 86400."""
     if cells.match.headers_of("last_reported") in ([], cells.match.headers_of("time")):
-        return instants(np.full(len(cells.batch), NO_TIME))
+        return pa.nulls(len(cells.batch), pa.timestamp("us", "UTC"))
     return instants(np.maximum(*cells.time("last_reported")))
 
 

@@ -22,6 +22,8 @@ def trip_rows(cells: Cells) -> tuple[Columns, Faults]:
         cells.id(column) for column in ("start_station_id", "end_station_id", "rider_id")
     )
     trip_id = pc.utf8_trim_whitespace(cells.raw("trip_id"))
+    if pc.any(pc.ends_with(trip_id, ".0")).as_py():  # Cleaning millions of ids is slow, and rarely needed.
+        trip_id = cells.id("trip_id")
     columns = {
         "trip_id": pc.if_else(pc.equal(trip_id, ""), None, trip_id),
         **cells.when(started, "started_at"),

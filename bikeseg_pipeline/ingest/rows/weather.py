@@ -6,7 +6,7 @@ import pandas as pd
 from bikeseg_pipeline.ingest.cells import Cells, Columns
 from bikeseg_pipeline.ingest.rows.common import NO_USABLE_TIME, Faults, in_file_order
 from bikeseg_pipeline.ingest.times import MINUTE, NO_TIME, SECOND
-from bikeseg_pipeline.ingest.units import RAIN_RATES, UNITS, ZERO_CELSIUS
+from bikeseg_pipeline.ingest.units import RAIN_RATES, in_our_unit
 from bikeseg_pipeline.ingest.values import large_numbers
 from bikeseg_pipeline.settings.layouts import WEATHER_VARIABLES
 
@@ -18,8 +18,11 @@ def weather_rows(cells: Cells) -> tuple[Columns, Faults]:
         time = written.time - np.where(written.is_absolute | (written.time == NO_TIME), 0, offset)
     else:
         time = in_file_order(cells, *cells.time("time"), cells.raw("station_id"))
-    measured = {variable: _in_our_unit(cells, variable) for variable in WEATHER_VARIABLES}
-    if cells.match.unit("precipitation_mm") in RAIN_RATES:
+    units = dict(cells.conventions.weather_units)
+    measured = {
+        variable: _measured(cells, variable, units.get(variable, "")) for variable in WEATHER_VARIABLES
+    }
+    if units.get("precipitation_mm") in RAIN_RATES:
         measured["precipitation_mm"] *= _hours_covered(time, cells.batch["file_id"].to_numpy())
     return {**cells.when(time), **measured}, {
         NO_USABLE_TIME: time == NO_TIME,
@@ -28,7 +31,7 @@ def weather_rows(cells: Cells) -> tuple[Columns, Faults]:
 
 
 def _hours_covered(time: np.ndarray, file_ids: np.ndarray) -> np.ndarray:
-    """The time since the reading before. After a gap, it is that between the readings nearby."""
+    """The hours since the reading before. A reading after a gap covers only the usual step."""
     hours = np.full(len(time), np.nan)
     for file_id in np.unique(file_ids):
         rows = (file_ids == file_id) & (time != NO_TIME)
@@ -39,11 +42,7 @@ def _hours_covered(time: np.ndarray, file_ids: np.ndarray) -> np.ndarray:
     return hours
 
 
-def _in_our_unit(cells: Cells, variable: str) -> np.ndarray:
-    unit = cells.match.unit(variable)
-    is_large = variable == "pressure_hpa" and UNITS[variable].get(unit, 1) <= 1
-    number = large_numbers(cells.raw(variable)) if is_large else cells.number(variable)
-    if unit and variable in UNITS:
-        number = (number - ZERO_CELSIUS.get(unit, 0)) * UNITS[variable][unit]
+def _measured(cells: Cells, variable: str, unit: str) -> np.ndarray:
+    number = in_our_unit(cells.raw(variable), variable, unit)
     # Stations write -999 and the like for a missing value.
     return np.where((number > -99) & (number < 9999), number, np.nan)
