@@ -12,15 +12,18 @@ REACH_IN_TYPICAL_DAYS = 2
 SAMPLES = 41
 
 
-def ordinary_days(rows: Mapping[date, int], least_share: float = LEAST_SHARE) -> list[date]:
+def ordinary_days(
+    rows: Mapping[date, int], least_share: float = LEAST_SHARE, among: Mapping[date, int] | None = None
+) -> list[date]:
     """The days that have at least this share of the rows of a typical day near them.
 
     All rows are lined up in time. Near is within two typical days' worth of rows, and typical is the day of
     the median row. So stray rows never outvote a real day, however many dates they have, while a long quiet
-    season is measured against itself.
+    season is measured against itself. The typical day may be taken `among` other rows that include these.
     """
-    days = sorted(day for day in rows if rows[day])
-    sizes = [rows[day] for day in days]
+    among = among or rows
+    days = sorted(day for day in among if among[day])
+    sizes = [among[day] for day in days]
     ends = list(accumulate(sizes))
 
     def typical(first_row: float, last_row: float) -> int:
@@ -32,7 +35,7 @@ def ordinary_days(rows: Mapping[date, int], least_share: float = LEAST_SHARE) ->
     return [
         day
         for day, size, end in zip(days, sizes, ends, strict=True)
-        if size >= least_share * typical(end - size - reach, end + reach)
+        if (rows.get(day) or 0) >= least_share * typical(end - size - reach, end + reach)
     ]
 
 

@@ -125,8 +125,13 @@ def _with(run: Run, overrides: Mapping[str, Any]) -> Run:
 
 def _check_nothing_is_lost(run: Run) -> None:
     """A new warehouse may replace the published results only if all the files behind them are at hand."""
-    at_hand = {file.path.name for file in files_at_hand(run.folder, run.paths)}
-    missing: Sequence[str] = sorted(set(published_sources(run.folder)) - at_hand)
+    sources = published_sources(run.folder)
+    files = list(files_at_hand(run.folder, run.paths)) if sources else []
+    at_hand = {*(file.digest() for file in files), *(file.path.name for file in files)}
+    # Format 1 published no digests, so there the names must do.
+    missing = sorted(
+        source["file"] for source in sources if source.get("digest", source["file"]) not in at_hand
+    )
     if missing:
         more = f" and {len(missing) - 1:,} more" * (len(missing) > 1)
         raise BikesegError(

@@ -61,6 +61,9 @@ def test_a_missing_warehouse_is_made_again_only_from_all_its_files(original, tow
     with pytest.raises(BikesegError, match=r"warehouse.duckdb is missing.*\(week.csv\)"):
         town.run()
     assert published(town) == published(original)
+    with pytest.raises(BikesegError, match="is missing"):
+        town.run(town.write("week.csv", commuters(days=2)))
+    (town.folder / "inbox" / "week.csv").unlink()
     assert town.load(original.folder.parent / "week.csv").value("SELECT count(*) FROM analysis_days") == 8
 
 

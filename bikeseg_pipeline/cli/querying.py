@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import sys
 import threading
@@ -24,7 +25,9 @@ SECONDS_THAT_A_RUN_WAITS = 15.0
 Kind = duckdb.StatementType
 # The warehouse is opened read-only and the configuration is locked, so these reach only temporary things.
 HARMLESS = {Kind.SELECT, Kind.CALL, Kind.PRAGMA, Kind.SET, Kind.VARIABLE_SET, Kind.TRANSACTION, Kind.MULTI}
-HARMLESS |= {Kind.CREATE, Kind.DROP, Kind.INSERT}
+HARMLESS |= {Kind.CREATE, Kind.DROP, Kind.INSERT, Kind.EXPLAIN}
+# EXPLAIN ANALYZE runs the statement that follows it.
+REACHES_FILES = re.compile(r"(?i)\b(attach|detach|copy|export|import|install|load|prepare|execute)\b")
 
 
 def print_query(warehouse: Warehouse, query: str, as_csv: bool) -> None:
@@ -56,11 +59,9 @@ def print_query(warehouse: Warehouse, query: str, as_csv: bool) -> None:
 def _check_only_reads(connection: duckdb.DuckDBPyConnection, query: str) -> None:
     """DuckDB would let ATTACH, COPY and the like reach the warehouse's own file."""
     for statement in connection.extract_statements(query):
-        if statement.type == Kind.EXPLAIN:  # EXPLAIN ANALYZE runs what follows it.
-            words = statement.query.split(maxsplit=2)
-            _check_only_reads(connection, " ".join(words[1 + (words[1].upper() == "ANALYZE") :]))
-        elif statement.type not in HARMLESS:
-            raise BikesegError(f"The warehouse is read-only here, so {statement.type.name} is not allowed.")
+        kind = statement.type
+        if kind not in HARMLESS or (kind == Kind.EXPLAIN and REACHES_FILES.search(statement.query)):
+            raise BikesegError(f"The warehouse is read-only here, so that {kind.name} is not allowed.")
 
 
 @contextmanager

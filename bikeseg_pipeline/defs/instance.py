@@ -36,10 +36,8 @@ run_monitoring:
   cancel_timeout_seconds: 90
 """
 # Format 1 named an event log of bikeseg's own, whose files are those of Dagster's default.
-OWN_EVENT_LOG = re.compile(
-    r"^event_log_storage:.*\n(?=(?:[ \t].*\n)*?.*bikeseg_pipeline\.defs\.event_log)(?:[ \t].*\n)+",
-    re.MULTILINE,
-)
+OWN_EVENT_LOG = "bikeseg_pipeline.defs.event_log"
+EVENT_LOG_SECTION = re.compile(r"^event_log_storage:.*\n(?:(?:[ \t#].*)?\n)*", re.MULTILINE)
 
 
 def instance_home(project: Project) -> Path:
@@ -55,8 +53,9 @@ def instance_home(project: Project) -> Path:
                 instance.get_asset_keys(limit=1)
                 instance.all_instigator_state()
             _write(settings, INSTANCE_SETTINGS + RUN_MONITORING)
-        elif OWN_EVENT_LOG.search(text := settings.read_text(encoding="utf-8").rstrip() + "\n"):
-            _write(settings, OWN_EVENT_LOG.sub("" if "run_monitoring" in text else RUN_MONITORING, text))
+        text = settings.read_text(encoding="utf-8").rstrip() + "\n"
+        if (section := EVENT_LOG_SECTION.search(text)) and OWN_EVENT_LOG in section[0]:
+            _write(settings, text.replace(section[0], "" if "run_monitoring:" in text else RUN_MONITORING))
     return home
 
 

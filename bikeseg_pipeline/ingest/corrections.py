@@ -22,6 +22,7 @@ TIMELINES = {
     "stations": ("''", "coalesce(day, DATE '1970-01-01')::TIMESTAMPTZ", "0"),
 }
 UNDATED = ("''", "TIMESTAMPTZ '1970-01-01'", "0")
+HOUR = 3_600_000_000  # Times are microseconds here.
 MOST = 0.5
 CLEARLY_MORE = 0.25
 STRAY_STRETCH_DAYS = 2
@@ -42,8 +43,10 @@ class Version:
     def rows(self) -> Query:
         series, time, content = TIMELINES.get(self.kind, UNDATED)
         table = RAW_TABLES[self.kind].stored_in[0]
+        end_time = "coalesce(ended_at, started_at)" if self.kind == "trips" else time
         return query(
             f"SELECT file_id, row_number, {series} AS series, epoch_us({time}) AS time,"
+            f" epoch_us({end_time}) AS end_time,"
             f" {'day' if table.is_daily else f'({time})::DATE'} AS day, {content} AS content"
             f" FROM {table.name} WHERE replaced_by IS NULL AND {AMONG}",
             file_ids=self.file_ids,
@@ -62,6 +65,11 @@ class Version:
     def body(self) -> Query:
         """Its rows on those days."""
         return query("FROM $rows WHERE day IN (FROM $days)", rows=self.rows, days=days_table(self.days))
+
+    def covering(self, old: Query) -> tuple[Query, Query]:
+        """The spans of time in which it takes over from some older rows, and those of them that lie there."""
+        spans = query("FROM $found", found=self.session.arrow(sql("covered_spans", old=old, new=self.body)))
+        return spans, sql("covered_rows", old=old, spans=spans, days=days_table(self.days))
 
 
 def set_aside_replaced_rows(session: Session, first_file_id: int) -> None:
@@ -86,44 +94,65 @@ def restore_rows_replaced_by(session: Session, load_ids: Sequence[int]) -> None:
 
 def _replace(new: Version, load_id: int, earlier: Version) -> None:
     session, table = new.session, RAW_TABLES[new.kind].stored_in[0]
-    covered = sql("covered_rows", old=earlier.rows, new=new.body)
-    for old_load_id, file_ids in session.rows(sql("versions_among", rows=covered, file_ids=earlier.file_ids)):
+
+    def set_aside(rows: Query) -> None:
+        among_them = "(file_id, row_number) IN (SELECT (file_id, row_number) FROM $rows)"
+        session.update(table, "replaced_by = $by", among_them, by=load_id, rows=session.arrow(rows))
+
+    (_, covered), misdated = new.covering(earlier.rows), _misdated(new, earlier)
+    touched = query(
+        "SELECT file_id FROM $covered UNION SELECT file_id FROM $misdated", covered=covered, misdated=misdated
+    )
+    versions = session.rows(sql("versions_among", rows=touched, file_ids=earlier.file_ids))
+    set_aside(misdated)
+    for old_load_id, file_ids in versions:
+        old = Version(session, new.kind, file_ids)
         others = Version(session, new.kind, sorted({*earlier.file_ids} - {*file_ids}))
-        if _corrects(new, Version(session, new.kind, file_ids), others):
+        if not old.days or _corrects(new, old, others):
             session.update(FILE_VERSIONS, "is_corrected = true", AMONG, file_ids=file_ids)
             session.update(table, "replaced_by = $by", AMONG, by=load_id, file_ids=file_ids)
             restore_rows_replaced_by(session, [old_load_id])
-    session.update(
-        table,
-        "replaced_by = $by",
-        "(file_id, row_number) IN (SELECT (file_id, row_number) FROM $replaced)",
-        by=load_id,
-        replaced=session.arrow(sql("replaced_rows", covered=covered, new=new.body)),
-    )
+    set_aside(misdated)  # Once more, for rows that have just been restored.
+    set_aside(sql("replaced_rows", covered=new.covering(earlier.rows)[1], new=new.body))
+
+
+def _misdated(new: Version, earlier: Version) -> Query:
+    """Earlier rows that had the wrong year, or the day for the month."""
+    own = set(new.session.column("SELECT DISTINCT day FROM $rows", rows=new.rows))
+    table, dates = RAW_TABLES[new.kind].stored_in[0], {frozenset((day.month, day.day)) for day in own}
+    stored = "SELECT day FROM table_versions WHERE table_name = $name AND day NOT NULL"
+    others = set(new.session.column(stored, name=table.name)) - own
+    suspects = days_table(day for day in others if frozenset((day.month, day.day)) in dates)
+    old = query("FROM $rows WHERE day IN (FROM $days)", rows=earlier.rows, days=suspects)
+    return sql("misdated_rows", old=old, new=new.rows)
 
 
 def _corrects(new: Version, old: Version, others: Version) -> bool:
     """Whether a version is the old one's days again, or the old one's rows with their times shifted."""
     session = new.session
-    overlap = sql("covered_rows", old=old.body, new=new.body)
-    (found,) = session.records(sql("compare_versions", old=old.body, new=new.body, overlap=overlap))
-    if found["overlap_share"] < MOST:
-        return False
+    spans, overlap = new.covering(old.body)
+    (found,) = session.records(sql("compare_versions", old=old.body, spans=spans, overlap=overlap))
+    start_shift, end_shift, overlaps_most = (
+        found["start_shift"],
+        found["end_shift"],
+        found["overlap_share"] >= MOST,
+    )
 
     def recurring(rows: Query, shift: int) -> float:
-        return session.value(sql("recurring_share", old=rows, new=new.body, shift=shift))
+        return session.value(sql("recurring_share", old=rows, new=new.body, shift=shift)) or 0
 
-    if new.days[0] <= old.days[0] and old.days[-1] <= new.days[-1] and not found["moves_on"]:
+    # At night, only a few stations of a poll may have reported again.
+    moves_on = found["share_moving_on"] > (MOST if len(old.days) > STRAY_STRETCH_DAYS else 0)
+    if overlaps_most and not moves_on and new.days[0] <= old.days[0] and old.days[-1] <= new.days[-1]:
         # A rolling file that has gained no row looks like a correction of its first rows.
-        has_only_lost_its_start = (
-            found["start_shift"] > 0 == found["end_shift"] and recurring(overlap, 0) == 1
-        )
+        has_only_lost_its_start = start_shift > 0 == end_shift and recurring(overlap, 0) == 1
         return not (has_only_lost_its_start and session.rows("FROM $rows LIMIT 1", rows=others.rows))
-    for shift in {found["start_shift"], found["end_shift"]} - {0}:
+
+    whole_hours = (round(shift / HOUR) * HOUR for shift in (start_shift, end_shift))
+    commonest = session.column(sql("commonest_shift", old=old.body, new=new.body))
+    for shift in {start_shift, end_shift, *whole_hours, *commonest} - {0}:
         # Where all days are alike, a rolling file also looks shifted, but only ever forward.
-        is_earlier = found["start_shift"] < 0
-        if recurring(old.body, shift) >= (
-            MOST if is_earlier else max(MOST, recurring(overlap, 0) + CLEARLY_MORE)
-        ):
+        needed = MOST if start_shift < 0 and shift < 0 else max(MOST, recurring(overlap, 0) + CLEARLY_MORE)
+        if (overlaps_most or abs(shift) < 24 * HOUR) and recurring(old.body, shift) >= needed:
             return True
     return False

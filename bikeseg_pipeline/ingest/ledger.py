@@ -83,7 +83,9 @@ class Ledger:
         session.set_info("next_file_id", str(self._first_id + len(self.entries)))
         if any(entry.rows_read for entry in self.entries):
             session.set_info("timezone", self._network.timezone)
-            self._hold_back_other_cities()
+            self._refuse_loads(self._without_stations())
+            if self._network.hold_back_other_cities:
+                self._refuse_loads(other_cities(session, self._first_id, self._read_again))
         if any(entry.kind == "stations" for entry in self._loaded):
             try_held_back_files_again(session)
         self._store_known_files()
@@ -125,14 +127,24 @@ class Ledger:
                     "reader_version": READER_VERSION,
                 }
 
-    def _hold_back_other_cities(self) -> None:
-        if self._network.hold_back_other_cities:
-            reasons = other_cities(self._session, self._first_id, self._read_again)
-            held_back = [entry for entry in self._loaded if entry.load_id in reasons]
-            for entry in held_back:
-                entry.refuse(reasons[entry.load_id])
-            forget_files(self._session, [entry.file_id for entry in held_back])
-            self._list(held_back)
+    def _without_stations(self) -> dict[int, str]:
+        counts = dict(self._session.rows(sql("loads_without_stations", first_file_id=self._first_id)))
+        return {
+            entry.load_id: f"its column {source.header!r} holds no stations: "
+            f"{counts[entry.load_id]:,} of its values occur only once"
+            for entry in self._loaded
+            if entry.load_id in counts and entry.match
+            for column, source in entry.match.sources.items()
+            if column in ("station_id", "start_station_id")
+        }
+
+    def _refuse_loads(self, reasons: Mapping[int, str]) -> None:
+        """Take back loads that only their rows as a whole have shown to be wrong."""
+        refused = [entry for entry in self._loaded if entry.load_id in reasons]
+        for entry in refused:
+            entry.refuse(reasons[entry.load_id])
+        forget_files(self._session, [entry.file_id for entry in refused])
+        self._list(refused)
 
     def _store_known_files(self) -> None:
         reader = reader_digest(self._network)

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -42,13 +43,13 @@ def publish(run: Run) -> None:
         (draft / REPORT).write_text(report_html(session), encoding="utf-8")
 
 
-def published_sources(folder: Path) -> list[str]:
-    """The names of the files that a network's published results were made from."""
+def published_sources(folder: Path) -> list[dict[str, Any]]:
+    """The files that a network's published results were made from."""
     if not (database := folder / FOLDER / DATABASE).exists():
         return []
     with duckdb.connect() as connection:
         attach(session := Session(connection), database, "results")
-        return session.column("SELECT file FROM results.sources WHERE rows_kept > 0")
+        return session.records("FROM results.sources WHERE rows_kept > 0")
 
 
 def attach(session: Session, database: Path, name: str) -> None:

@@ -18,7 +18,11 @@ ANALYSIS = Table(
 SOURCES = Table(
     "sources",
     "For each source file, rows read = rows kept + rows left out. An archive counts as one.",
-    [Column("file", "VARCHAR", "The file's name, without its folder."), *FILE_ACCOUNTS.columns[1:]],
+    [
+        Column("file", "VARCHAR", "The file's name, without its folder."),
+        *FILE_ACCOUNTS.columns[1:],
+        Column("digest", "VARCHAR", "Of its content; NULL if several versions of it count."),
+    ],
     is_published=True,
 )
 PUBLISHED = Table(

@@ -119,7 +119,9 @@ def test_assets_are_in_sync_exactly_when_the_warehouse_is(ui):
         asked = subprocess.run(
             [*command, "{assetNodes {assetKey {path} staleStatus}}"], env=environment, capture_output=True
         )
-        nodes = json.loads(asked.stdout)["data"]["assetNodes"]
+        nodes = json.loads(next(line for line in asked.stdout.splitlines() if line.startswith(b"{")))["data"][
+            "assetNodes"
+        ]
         return {node["assetKey"]["path"][1] for node in nodes if node["staleStatus"] != "FRESH"}
 
     assert ui.materialize("segments", segments={"k": 3}).success

@@ -1,5 +1,6 @@
 """A file saved again under its name: what counts afterwards, against a clean load of what should."""
 
+import re
 import shutil
 from datetime import date, datetime, timedelta
 
@@ -11,6 +12,13 @@ from bikeseg_pipeline_tests.files import contents, random_trips, status_file, tr
 
 JANUARY, FEBRUARY = random_trips(1, "2024-01-01", 31, 800), random_trips(2, "2024-02-01", 29, 750)
 FEW = random_trips(3, "2024-01-01", 10, 40)
+TAPS = [f"{row[:20]},,S0,S1" for row in JANUARY[:200]]
+BUSY, LATE = random_trips(4, "2024-01-01", 3, 900), "2024-01-01 01:00:00Z,2024-01-01 01:20:00Z,S0,S1"
+ENDED_IN = [
+    ("2024-01-01", "2024-01-02"),
+    ("2024-01-01 08", "2024-01-02 08"),
+    ("2024-01-01 16", "2024-01-02 16"),
+]
 TABLES = ("stations", "station_series", "analysis_days")
 
 
@@ -50,6 +58,12 @@ HISTORIES = {
     "two wrong years": ([misdated(JANUARY), JANUARY], JANUARY),
     "two wrong years in a tiny network": ([misdated(FEW), FEW], FEW),
     "wrong years, and more days": ([misdated(JANUARY), JANUARY + FEBRUARY], JANUARY + FEBRUARY),
+    "the wrong year throughout": ([[row.replace("2024", "2023") for row in JANUARY], JANUARY], JANUARY),
+    "the day for the month": (
+        [[re.sub(r"-01-(0\d)", r"-\1-01", row[:20]) + row[20:] for row in TAPS], TAPS],
+        TAPS,
+    ),
+    "six hours late, and some rows short": ([shifted(JANUARY[3:-3], hours=6), JANUARY], JANUARY),
     "six hours late": ([shifted(JANUARY, hours=6), JANUARY], JANUARY),
     "six hours early": ([shifted(JANUARY, hours=-6), JANUARY], JANUARY),
     "a day dropped from the middle": (
@@ -60,6 +74,7 @@ HISTORIES = {
         [JANUARY, shifted(FEBRUARY, hours=-12), FEBRUARY],
         JANUARY + FEBRUARY,
     ),
+    "two months that are alike": ([JANUARY, alike := shifted(JANUARY, days=31)], JANUARY + alike),
     "a download that was cut short": ([JANUARY, JANUARY[:600]], JANUARY),
     "a rolling week": (
         [between(JANUARY, f"2024-01-0{day}", f"2024-01-{day + 7:02}") for day in (1, 2, 3)],
@@ -68,6 +83,14 @@ HISTORIES = {
     "a rolling week through a night without trips": (
         [between(JANUARY, "2024-01-01", "2024-01-08"), NIGHT, NIGHT[2:]],
         between(JANUARY, "2024-01-01", "2024-01-08 12"),
+    ),
+    "rolled at noon, with a late row from the morning": (
+        [between(BUSY, "2024-01-01", "2024-01-03 12"), [LATE, *between(BUSY, "2024-01-01 12", "2024-01-04")]],
+        [LATE, *BUSY],
+    ),
+    "the trips that ended in a rolling day": (
+        [[row for row in BUSY if first <= row[21:] < last] for first, last in ENDED_IN],
+        [row for row in BUSY if row[21:] < ENDED_IN[-1][1]],
     ),
     "back to an earlier version": ([JANUARY, JANUARY[::2], JANUARY], JANUARY),
 }

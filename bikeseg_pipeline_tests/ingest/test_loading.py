@@ -64,6 +64,19 @@ def test_a_large_file_that_fails_late_leaves_nothing(city, monkeypatch):
     ) == [("A",), ("C",)]
 
 
+def test_an_archive_of_small_files_whose_stations_never_recur_is_refused(city):
+    days = {
+        f"{day}.csv": status_file(*(f"{day}-{n},2024-01-{day:02} 08:00,1" for n in range(200)))
+        for day in range(1, 21)
+    }
+    city.write("all.zip", zipped(days))
+    city.write("one poll.csv", status_file(*(f"{n},{DAY} 08:{n % 60:02},1" for n in range(4000))))
+    refused = "SELECT DISTINCT path, reason FROM source_files WHERE state = 'refused'"
+    assert city.run(up_to=["source_files"]).rows(refused) == [
+        ("inbox/all.zip", "its column 'station_id' holds no stations: 4,000 of its values occur only once")
+    ]
+
+
 def test_a_refused_file_is_tried_again_with_new_settings(city):
     city.write("a.csv", status_file("A,2/3/2024 08:00,1"))
     assert city.load().value("SELECT state FROM source_files") == "refused"

@@ -36,6 +36,26 @@ def test_another_city_s_file_changes_nothing_and_says_why(city, ours, theirs, wh
     assert city.load().rows("SELECT day FROM analysis_days") == [(date(2024, 6, 10),)]
 
 
+def test_without_positions_equal_ids_under_other_names_are_another_city(city):
+    def named(day, names):
+        rows = (f"{n},{name},2024-{day} 10:00,3\n" for n, name in enumerate(names))
+        return "station_id,name,time,bikes\n" + "".join(rows)
+
+    city.write("a.csv", named("01-10", [f"Rua {letter}" for letter in "ABCDEFGHIJKLM"]))
+    city.write("b.csv", named("06-10", [f"{letter}ikkolantie" for letter in "NOPQRSTUVWXY"]))
+    city.write("c.csv", named("02-10", [f"{n} - Rua {letter}" for n, letter in enumerate("ABCDEFGHIJKL")]))
+    assert held_back(city.run(up_to=["source_files"])) == ["inbox/b.csv"]
+
+
+def test_a_file_s_wrong_positions_do_not_hold_back_its_correction(city):
+    for content in (polls("01-10", place=LISBON[::-1]), polls("01-10", place=LISBON)):
+        city.write("polls.csv", content)
+        assert held_back(city.run(up_to=["source_files"])) == []
+    city.write("polls.csv", polls("02-10", place=PORTO))
+    assert held_back(city.clean()) == ["inbox/polls.csv"]
+    assert city.rows("SELECT DISTINCT lat, lon FROM stations") == [LISBON]
+
+
 def test_in_a_first_load_the_larger_city_is_the_network_s(city):
     city.write("a.csv", polls("06-10", place=PORTO))
     city.write("b.csv", polls("01-10", place=LISBON, stations=20))

@@ -101,6 +101,20 @@ def test_nothing_is_known_beyond_the_last_reading_s_slot_or_the_present(new_city
     assert 0 < minutes <= (datetime.now(UTC) - polled) / timedelta(minutes=1)
 
 
+def test_trips_that_break_off_within_a_day_leave_its_other_hours_unknown(city):
+    trips = [row for row in random_trips(0, str(START), 5, 1000) if "2024-01-01 12" <= row < "2024-01-05 09"]
+    city.write("a.csv", trip_file(*trips))
+    quiet = "SELECT min(slot_start)::TIMESTAMP, max(slot_start)::TIMESTAMP FROM station_series WHERE departures + arrivals = 0"
+    ((first, last),) = city.load().rows(quiet)
+    assert datetime(2024, 1, 1, 12) <= first < last < datetime(2024, 1, 5, 9)
+
+
+def test_a_few_rows_of_another_kind_take_nothing_over(city):
+    city.write("trips.csv", trip_file(*random_trips(0, str(START), 14, 1400)))
+    city.write("status.csv", status_file(*(f"S0,{day} 12:00,1" for day in days(*range(150, 158)))))
+    assert analysed(city.load()) == days(*range(14))
+
+
 def test_a_closed_station_gets_no_zeros_but_a_quiet_one_does(city):
     def visits(station, numbers, each_day):
         return [

@@ -5,6 +5,7 @@ import logging
 import pandas as pd
 import pytest
 
+from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.ingest.removal import remove_file
 from bikeseg_pipeline.results.riders.tables import SEGMENT_TABLES
 
@@ -130,6 +131,15 @@ def test_a_thin_month_is_skipped_alone_and_a_removed_one_leaves_nothing(branch):
     for table in ["rider_features", "rider_months", *(table.name for table in SEGMENT_TABLES)]:
         assert branch.query(f"FROM {table} WHERE month(month) = 3") == []
     assert branch.query("FROM rider_segment_flows") == []
+
+
+def test_a_stricter_limit_withdraws_the_results_while_a_useless_filter_fails(branch):
+    branch.add(month_of(4, range(30), range(30, 55)))
+    branch.update()
+    with pytest.raises(BikesegError, match="last results are kept"):
+        branch.update(min_trips=1000)
+    branch.update(min_riders=100)
+    assert "fewer than 200 riders" in skipped(branch)
 
 
 def test_a_changed_product_list_changes_who_is_left_out(branch):

@@ -103,6 +103,8 @@ def test_a_run_goes_on_as_if_this_version_had_loaded_the_files(released, folder,
             old.sql(rows).fetchall()
             for rows in (history, "SELECT rider_id, segment_id FROM rider_segments ORDER BY ALL")
         )
+    instance_file = folder / "dagster" / "dagster.yaml"
+    instance_file.write_text(instance_file.read_text().replace("  config:", "\n# Mine\n  config:"))
     output = bikeseg(folder, "run", "gira")[0]
     assert "1 in the future" in output
     assert city.rows(history)[: len(moves)] == moves

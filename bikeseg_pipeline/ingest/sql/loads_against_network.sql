@@ -1,6 +1,5 @@
 -- How far each new load's $stations lie from the network's, and how many of them it knows.
 WITH stations AS MATERIALIZED (FROM $stations),
-known AS (FROM stations WHERE load_id = 0),
 -- A status file has its positions in the list that came with it.
 listed AS (SELECT id, any_value(lat) AS lat, any_value(lon) AS lon FROM stations WHERE load_id > 0 AND first_seen IS NULL GROUP BY id),
 middles AS (
@@ -19,11 +18,19 @@ loads AS (
     WHERE state = 'loaded'
     GROUP BY load_id
 ),
--- In a new network, the largest load says where the city is.
-city AS (
-    SELECT DISTINCT round(lat, 1) AS lat, round(lon, 1) AS lon FROM known WHERE lat NOT NULL
+earlier AS (FROM stations WHERE load_id = 0),
+-- In a new network, the largest load says which stations it has, and where the city is.
+known AS (
+    FROM earlier
     UNION ALL
-    (SELECT lat, lon FROM middles JOIN loads USING (load_id) WHERE NOT EXISTS (FROM known) ORDER BY rows DESC, load_id LIMIT 1)
+    FROM stations WHERE NOT EXISTS (FROM earlier) AND load_id = (
+        SELECT arg_max(load_id, (rows, -load_id)) FROM loads SEMI JOIN (FROM stations WHERE first_seen NOT NULL) USING (load_id)
+    )
+),
+city AS (
+    SELECT DISTINCT round(lat, 1) AS lat, round(lon, 1) AS lon FROM earlier WHERE lat NOT NULL
+    UNION ALL
+    (SELECT lat, lon FROM middles JOIN loads USING (load_id) WHERE NOT EXISTS (FROM earlier) ORDER BY rows DESC, load_id LIMIT 1)
 ),
 distances AS (
     SELECT load_id, $km_per_degree * min(sqrt((own.lat - city.lat) ^ 2 + ((own.lon - city.lon) * cos(radians(own.lat))) ^ 2)) AS km
@@ -35,13 +42,21 @@ vouched AS (
     FROM known
     UNION ALL
     FROM stations WHERE first_seen IS NULL AND load_id IN (SELECT load_id FROM stations SEMI JOIN known USING (id))
+),
+-- Many cities number their stations from 1, so an id under quite another name is no match.
+matched AS (
+    SELECT own.load_id, own.id
+    FROM stations AS own JOIN vouched USING (id)
+    WHERE coalesce(
+        contains(own.name, vouched.name) OR contains(vouched.name, own.name) OR jaro_similarity(own.name, vouched.name) > 0.7, true
+    )
 )
 SELECT
     load_id,
     any_value(km) AS km,
     count(DISTINCT id) AS stations,
     (SELECT count(DISTINCT id) FROM known) AS known_stations,
-    count(DISTINCT id) FILTER (id IN (SELECT id FROM vouched) OR name IN (SELECT name FROM vouched)) AS in_common,
+    count(DISTINCT id) FILTER ((load_id, id) IN (SELECT (load_id, id) FROM matched) OR name IN (SELECT name FROM vouched)) AS in_common,
     -- Readings and taps may come in a file for each district. A list harms nothing.
     coalesce(any_value(has_no_trip_ends) AND min(first_seen)::DATE <= (SELECT max(last_seen)::DATE FROM known)
         AND max(last_seen)::DATE >= (SELECT min(first_seen)::DATE FROM known), true) AS may_be_a_district

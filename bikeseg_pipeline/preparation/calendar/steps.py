@@ -98,14 +98,15 @@ def _asked(
     source: str,
     partition_of: Callable[[date], date],
 ) -> Result:
-    """The rows of the partitions, the latest first. One without an answer keeps the rows that it has."""
+    """The partitions' rows. One without an answer keeps any rows that it has, and is then no gap."""
     import pyarrow as pa
 
     answers, reasons = ask_each(sorted(partitions, reverse=True), rows_of)
     rows = [dict(zip(table.column_names, row, strict=True)) for answer in answers.values() for row in answer]
-    if reasons:
-        with run.warehouse.reading() as session:
-            rows += [
-                row for row in session.records(f"FROM {table.name}") if partition_of(row["day"]) in reasons
-            ]
-    return with_gaps(Result({table: pa.Table.from_pylist(rows)}), source, reasons)
+    waiting = {partition for partition, reason in reasons.items() if reason != NO_POSITION}
+    with run.warehouse.reading() as session:
+        kept = [row for row in session.records(f"FROM {table.name}") if partition_of(row["day"]) in waiting]
+    result = with_gaps(Result({table: pa.Table.from_pylist(rows + kept)}), source, reasons)
+    known = {partition_of(row["day"]) for row in kept}
+    result.faults = {partition: fault for partition, fault in result.faults.items() if partition not in known}
+    return result

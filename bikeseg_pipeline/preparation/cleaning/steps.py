@@ -1,19 +1,22 @@
 """Raw rows become readings and trips, and every other row is counted under a reason."""
 
+from collections import Counter
 from datetime import date
 
 from bikeseg_pipeline.ingest import tables as raw
-from bikeseg_pipeline.ordinary_days import ordinary_days
+from bikeseg_pipeline.ordinary_days import LEAST_SHARE, ordinary_days
 from bikeseg_pipeline.preparation.cleaning import tables
 from bikeseg_pipeline.preparation.local_time import LATEST_POSSIBLE_TIME, days_at_once
 from bikeseg_pipeline.preparation.stations.lookup import ALIASES, ALIASES_IN_USE, with_stations
 from bikeseg_pipeline.preparation.stations.tables import LIST_ORDER
 from bikeseg_pipeline.warehouse.checks import Check
-from bikeseg_pipeline.warehouse.query import days_table, query, sql_files
+from bikeseg_pipeline.warehouse.query import Query, days_table, query, sql_files
 from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
 
 # Unlike trips, readings do not vary with the weather, so a day needs more of its usual number.
 LEAST_SHARE_OF_READINGS = 0.25
+# Where a network has many trips, a few lone readings are stray too; and the other way round.
+LEAST_SHARE_OF_ALL_ROWS = 0.015
 
 sql = sql_files(__package__)
 
@@ -115,10 +118,17 @@ def clean_trips(run: Run, days: list[date]) -> Result:
 def find_covered_days(run: Run) -> Result:
     """Tell the days that readings and trips really cover from those with a few stray rows."""
     with run.warehouse.reading() as session:
-        readings = dict(session.rows("SELECT day, station_hours FROM status_counts"))
-        trips = dict(session.rows("SELECT day, sum(trips) FROM trip_counts GROUP BY day"))
-    with_status = days_table(ordinary_days(readings, LEAST_SHARE_OF_READINGS))
-    with_trips = days_table(ordinary_days(trips))
+        readings = Counter(dict(session.rows("SELECT day, station_hours FROM status_counts")))
+        trip_ends = Counter(dict(session.rows("SELECT day, 2 * sum(trips) FROM trip_counts GROUP BY day")))
+
+    def covered_by(rows: Counter[date], least_share: float) -> Query:
+        not_stray = ordinary_days(rows, LEAST_SHARE_OF_ALL_ROWS, among=readings + trip_ends)
+        return days_table({*ordinary_days(rows, least_share)}.intersection(not_stray))
+
+    with_status, with_trips = (
+        covered_by(readings, LEAST_SHARE_OF_READINGS),
+        covered_by(trip_ends, LEAST_SHARE),
+    )
     return Result({tables.DATA_DAYS: sql("data_days", with_status=with_status, with_trips=with_trips)})
 
 

@@ -82,7 +82,7 @@ STATUS_COUNTS = Table(
 
 TRIP_COUNTS = Table(
     "trip_counts",
-    "The trips that are kept, by the days on which they begin and end.",
+    "The trips that are kept, by when they begin and end.",
     [
         DAY,
         Column("end_day", "DATE", "The local day of their end."),
@@ -90,6 +90,7 @@ TRIP_COUNTS = Table(
         Column("trips", "BIGINT", "How many they are."),
         Column("rider_trips", "BIGINT", "How many have a rider id."),
         Column("checksum", "HUGEINT", "Changes when any of them does."),
+        Column("hour_start", "TIMESTAMPTZ", "The hour in which they begin."),
     ],
     is_internal=True,
     is_daily=True,
@@ -121,6 +122,8 @@ DATA_DAYS = Table(
         Column("has_status", "BOOLEAN", "Whether readings cover the day."),
         Column("has_trips", "BOOLEAN", "Whether trips or fare taps cover it."),
         Column("has_arrivals", "BOOLEAN", "Whether any of its trips has an end, as fare taps do not."),
+        Column("trips_from", "TIMESTAMPTZ", "When the trips begin, if that is clearly within the day."),
+        Column("trips_until", "TIMESTAMPTZ", "When they break off, likewise."),
     ],
     is_internal=True,
 )

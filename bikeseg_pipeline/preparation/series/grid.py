@@ -124,9 +124,13 @@ class Grid:
         }
 
     def _flows(self) -> dict[str, np.ma.MaskedArray]:
-        """A slot without trips is 0 at an open station on a day that trips cover, and otherwise unknown."""
+        """A slot without trips is 0 at an open station at a time that trips cover, and otherwise unknown."""
         arrivals, departures = self._count("arrivals"), self._count("departures")
-        is_covered = self.slots[["has_trips"]].to_numpy() & ~self._mask("closures_by_day")
+        slots, starts = self.slots, self.slots.slot_start
+        is_outside = (
+            (starts < slots.trips_from) | (starts >= slots.trips_until) | (starts > datetime.now(UTC))
+        )
+        is_covered = (slots.has_trips & ~is_outside).to_numpy()[:, None] & ~self._mask("closures_by_day")
         is_known = self.slots[["has_arrivals"]].to_numpy() & (is_covered | (arrivals + departures > 0))
         return {
             "arrivals": np.ma.array(arrivals, mask=~is_known),

@@ -55,7 +55,7 @@ def find_closures(run: Run) -> Result:
             TRIP_COUNTS,
             by_day=Query("SELECT end_day AS day, checksum FROM trip_counts WHERE end_day NOT NULL"),
         ),
-        Input(DATA_DAYS, by_day=Query("SELECT day, has_trips, has_arrivals FROM data_days")),
+        Input(DATA_DAYS, by_day=Query("SELECT * EXCLUDE (has_status) FROM data_days")),
         Input(STATUS_COUNTS, by_day=sql("last_reading_by_day")),
         Input(STATIONS, by_day=sql("stations_by_day")),
         Input(tables.STATION_CLOSURES, by_day=sql("closures_by_day")),

@@ -11,7 +11,7 @@ from bikeseg_pipeline.digests import digest_of
 from bikeseg_pipeline.ingest.tables import WEATHER_VALUES
 from bikeseg_pipeline.preparation.local_time import day_start
 from bikeseg_pipeline.preparation.services.client import OFFLINE
-from bikeseg_pipeline.preparation.services.gaps import NO_POSITION, network_place, with_gaps
+from bikeseg_pipeline.preparation.services.gaps import network_place, with_gaps
 from bikeseg_pipeline.preparation.services.pulling import ask_each
 from bikeseg_pipeline.preparation.weather.sources import SOURCES
 from bikeseg_pipeline.preparation.weather.tables import PULLED_WEATHER, WEATHER
@@ -55,23 +55,28 @@ def weather_of(run: Run, days: Sequence[date]) -> Result:
             if not source.has_every_variable:
                 finished = set(session.column(sql("answered_days", replies=replies, now=now))) - failed.keys()
         gaps = _gaps(session, asked, pulled, name, now)
-        is_used = session.rows("FROM $pulled WHERE source = $name LIMIT 1", pulled=pulled, name=name)
+        counted = "SELECT day, count(*) FROM $pulled WHERE source = $source GROUP BY day"
+        rows_by_day = dict(session.rows(counted, pulled=pulled, source=name))
 
     today = now.astimezone(ZoneInfo(run.settings.timezone)).date()
+    unfinished = gaps.keys() - finished - failed.keys()
+    # Offline, a day that has most of its weather already is not worth a warning.
+    good_enough = {
+        day
+        for day, why in failed.items()
+        if why == OFFLINE and (gaps.get(day, True) or rows_by_day.get(day, 0) > 12)
+    }
+    reasons = {day: "it left values out" for day in unfinished if day <= today - SERVICE_LAG}
+    reasons |= {day: why for day, why in failed.items() if day not in good_enough}
     result.tables[WEATHER] = _hours(days, pulled, name)
-    result.credits = {"weather": source.credit if is_used else None}
-    result.waiting = (gaps.keys() - finished - failed.keys()) | {day for day in wanted if day >= today}
-    reasons = {day: "it left values out" for day in gaps.keys() - finished if day <= today - SERVICE_LAG}
-    for day, why in failed.items():
-        if why == OFFLINE and gaps.get(day, True):  # Offline, most of a day's weather is good enough.
-            result.waiting.add(day)
-            reasons.pop(day, None)
-        else:
-            reasons[day] = why
-    for day in {*result.waiting, *(day for day in failed if failed[day] != NO_POSITION)}:
-        if day_start(day, run.settings.timezone).minute:  # Its first hour begins on the day before.
-            result.waiting.add(day - timedelta(1))
-    return with_gaps(result, source.name, reasons)
+    result.credits = {"weather": source.credit if rows_by_day else None}
+    result.waiting = unfinished | good_enough | {day for day in wanted if day >= today}
+    with_gaps(result, source.name, reasons)
+    # Where the clock is not whole hours from UTC, a day's first hour begins on the day before.
+    result.waiting |= {
+        day - timedelta(1) for day in result.waiting if day_start(day, run.settings.timezone).minute
+    }
+    return result
 
 
 def _hours(days: Iterable[date], pulled: Query, source: str) -> Query:

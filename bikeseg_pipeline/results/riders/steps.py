@@ -60,7 +60,9 @@ def segment_riders(run: Run, months: list[date]) -> Result:
 @step(
     makes=[tables.RIDER_SEGMENT_FLOWS],
     reads=[tables.RIDER_SEGMENTS, tables.RIDER_SEGMENT_PROFILES, tables.RIDER_ANALYSES],
-    settings=["riders"],
+    settings=["riders.min_trips", "riders.excluded_products"],
+    # Not among the settings, so that a stricter limit withdraws the results rather than failing to keep them.
+    also_depends_on=lambda run: run.options(RiderOptions).min_riders,
 )
 def follow_riders(run: Run) -> Result:
     """Count the riders who go from each segment to each other in the next month."""
