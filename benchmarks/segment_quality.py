@@ -33,6 +33,23 @@ from bikeseg_pipeline.warehouse.step import Run
 PERIOD_DAYS = 56
 OPTIONS = SegmentOptions(also_try=[])
 
+THESIS = {
+    "compare": "whole_series",
+    "warping": "free",
+    "method": "average",
+    "choose_by": "silhouette",
+    "min_stations": 1,
+}
+RECIPES = [
+    {},
+    {"level_discount": 0},
+    {"method": "ward"},
+    {"method": "k_medoids"},
+    {"choose_by": "silhouette"},
+    THESIS,
+    THESIS | {"k": 8},
+]
+
 
 @dataclass(frozen=True)
 class Network:
@@ -82,11 +99,13 @@ def window(whole: NamedSignal, start: int, end: int) -> NamedSignal:
     return NamedSignal(part, whole.station_ids, whole.days[days])
 
 
-def analyse(named: NamedSignal, before: Segmentation | None = None) -> Segmentation:
+def analyse(
+    named: NamedSignal, before: Segmentation | None = None, options: SegmentOptions = OPTIONS
+) -> Segmentation:
     is_unusual = classify_days(named, DayOptions()).days.is_unusual.to_numpy()
     if before is None:
-        return segment_stations(named, OPTIONS, is_unusual)
-    return segment_stations(named, OPTIONS, is_unusual, before.model, "update")
+        return segment_stations(named, options, is_unusual)
+    return segment_stations(named, options, is_unusual, before.model, "update")
 
 
 def labels_of(found: Segmentation) -> pd.Series:
@@ -189,14 +208,25 @@ def measure(network: Network, whole: NamedSignal) -> dict[str, str]:
     return cells
 
 
+def recipes(whole: NamedSignal) -> Iterator[str]:
+    """Fresh fits on three weeks by other settings, scored on the next three."""
+    periods = [window(whole, start, start + 21) for start in range(0, len(whole.days) - 20, 21)]
+    for settings in RECIPES:
+        options = OPTIONS.model_copy(update=settings)
+        scores = [score(analyse(named, options=options), later) for named, later in pairwise(periods)]
+        yield f"{np.mean(scores):.2f} ({min(scores):.2f}) {settings or 'the default'}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     os.environ["BIKESEG_OFFLINE"] = "1"
-    table = pd.DataFrame({each.name: measure(each, load(each, folder)) for each in NETWORKS}).fillna("")
+    signals = {each.name: load(each, folder) for each in NETWORKS}
+    table = pd.DataFrame({each.name: measure(each, signals[each.name]) for each in NETWORKS}).fillna("")
     for row in [("", *table.columns), ["---"] * (1 + len(table.columns)), *table.itertuples()]:
         print(f"| {' | '.join(row)} |")
+    print("", *recipes(signals["GIRA"]), sep="\n")
 
 
 if __name__ == "__main__":
