@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -54,25 +55,28 @@ def settle_conventions(
         return Conventions(day_first, weather_units=weather_units(Cells.of(first, match))), used
     if "fill" in match.sources:  # The first rows may all be of empty stations.
         first = pa.concat_tables(batch.select(match.headers_of("fill")) for batch in batches())
-    elif _has_end_and_duration(match):
-        # Parsing every time twice is slow, so a few rows first show whether the times may be rounded.
-        probed = evidence_in(_probed(first), match, day_first)
-        if _rounded_share(probed) < 0.5:
-            first = first.slice(0, 0)
+    elif not _is_duration_in_doubt(first, match, day_first):
+        return Conventions(day_first, duration_unit_s=_stated_unit_s(match)), used
     return settle_units(evidence_in(first, match, day_first), match, day_first), used
+
+
+def _is_duration_in_doubt(rows: pa.Table, match: Match, day_first: bool | None) -> bool:
+    if _has_end_and_duration(match):
+        # Parsing every time twice is slow, so a few rows first show whether the times may be rounded.
+        return _rounded_share(evidence_in(_probed(rows), match, day_first)) >= 0.5
+    return _has_bare_duration(match)
 
 
 def evidence_in(rows: pa.Table, match: Match, day_first: bool | None) -> Evidence:
     fill = duration = stated_s = started = ended = np.empty(0)
-    if len(rows):
-        cells = Cells.of(rows, match, Conventions(day_first, duration_unit_s=_stated_unit_s(match)))
-        if "fill" in match.sources:
-            fill = cells.count("fill")
-        if _has_bare_duration(match):
-            duration = cells.number("duration_s")
-        if _has_end_and_duration(match):
-            stated_s = cells.duration()
-            started, ended = (cells.written(column).time for column in ("started_at", "ended_at"))
+    cells = Cells.of(rows, match, Conventions(day_first, duration_unit_s=_stated_unit_s(match)))
+    if "fill" in match.sources:
+        fill = cells.count("fill")
+    if _has_bare_duration(match):
+        duration = cells.number("duration_s")
+    if _has_end_and_duration(match):
+        stated_s = cells.duration()
+        started, ended = (cells.written(column).time for column in ("started_at", "ended_at"))
     return Evidence(fill, duration, stated_s, started, ended)
 
 
@@ -102,7 +106,12 @@ def _probed(rows: pa.Table) -> pa.Table:
     """A few rows from all over the batch, so that no spoiled cell decides anything."""
     if len(rows) <= PROBED_ROWS:
         return rows
-    return rows.take(np.arange(PROBED_ROWS) * (len(rows) - 1) // (PROBED_ROWS - 1))
+    return rows.take(_probed_indices(len(rows)))
+
+
+@lru_cache(maxsize=64)
+def _probed_indices(rows: int) -> pa.Array:
+    return pa.array(np.linspace(0, rows - 1, PROBED_ROWS).astype(np.int64))
 
 
 def _is_percent(fill: np.ndarray, match: Match) -> bool:

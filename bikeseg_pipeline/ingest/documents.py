@@ -8,6 +8,7 @@ from itertools import chain, repeat
 from typing import Any, TypeGuard
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from bikeseg_pipeline.errors import FileRefused, NotATable
 from bikeseg_pipeline.ingest.headers import Header
@@ -23,6 +24,9 @@ RECORDS_UNDER = (
 )
 COLUMNS_UNDER = ("hourly", "minutely_15", "daily")
 CONTAINERS = dict.fromkeys((*RECORDS_UNDER, *COLUMNS_UNDER))
+FLAGS = {True: "true", False: "false"}
+VEHICLES = pa.list_(pa.struct({"vehicle_type_id": pa.string(), "count": pa.string()}))
+VEHICLE_SYNTAX = tuple(map(pa.scalar, ('{"vehicle_type_id": "', '", "count": ', "}", "", ",")))
 
 Record = dict[str, Any]
 
@@ -156,14 +160,22 @@ def _column(records: list[Record], name: str) -> pa.Array:
     values: list[Any] = list(map(dict.get, records, repeat(key)))
     for key in inner_keys:
         values = [value.get(key) if isinstance(value, dict) else None for value in values]
-    if name == "vehicle_types_available":  # Each GBFS reading has this list; repr is faster than JSON.
-        return pa.array(map(repr, values), pa.string())
     try:
-        if isinstance(values[0], bool):
-            return pa.array(values, pa.bool_()).cast(pa.string())
-        return pa.array(values, pa.string())
-    except (pa.ArrowException, UnicodeError):
+        if name == "vehicle_types_available":
+            return _vehicles_as_text(values)
+        texts = list(map(FLAGS.__getitem__, values)) if isinstance(values[0], bool) else values
+        return pa.array(texts, pa.string())
+    except (pa.ArrowException, UnicodeError, KeyError, TypeError):
         return pa.array([_as_text(value) for value in values], pa.string())
+
+
+def _vehicles_as_text(lists: list[Any]) -> pa.Array:
+    """Every GBFS reading has such a list, and Arrow writes it as JSON objects much faster than Python."""
+    vehicles = pa.array(lists, VEHICLES)
+    types, counts = vehicles.values.flatten()
+    opening, middle, closing, nothing, comma = VEHICLE_SYNTAX
+    objects = pc.binary_join_element_wise(opening, types, middle, counts, closing, nothing).fill_null(nothing)
+    return pc.binary_join(pa.ListArray.from_arrays(vehicles.offsets, objects), comma)
 
 
 def _as_text(value: Any) -> str | None:
@@ -171,7 +183,7 @@ def _as_text(value: Any) -> str | None:
         case None:
             return None
         case bool():
-            return "true" if value else "false"
+            return FLAGS[value]
         case str(text) | [{"text": str(text)}, *_]:  # GBFS 3 gives a name in several languages.
             return text.encode(errors="replace").decode()
         case int() | Decimal():  # The streaming parser gives numbers, where the other gives their text.

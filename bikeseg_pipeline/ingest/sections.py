@@ -20,7 +20,8 @@ TIME_COLUMNS = ("time", "started_at")
 
 
 def read_sections(member: Member, encoding: str, layouts: Layouts) -> list[Sheet | FileRefused]:
-    """A CSV file's tables. The search costs half as much as parsing, so a large file is only checked."""
+    """A CSV file's tables. Searching for them is slow, so a large file is taken to have one, and
+    `check_no_second_header` refuses it if that is wrong."""
     dialect = dialect_of(member, encoding, layouts)
     starts: list[int] = []
     if member.size <= (BLOCK_BYTES if dialect.match.layout.kind == "weather" else SMALL_BYTES):
@@ -83,8 +84,8 @@ def check_no_second_header(rows: pa.Table, match: Match) -> None:
     times = [
         header for column in TIME_COLUMNS for header in match.headers_of(column) if header in match.headers
     ]
-    # Letters sort after digits, so most batches are cleared by their maximum.
-    if not times or (pc.max(rows[times[0]]).as_py() or "") < "A":
+    # A header's letters sort after a time's digits, so the maximum shows that most batches have none.
+    if not times or times[0].startswith("feed.") or (pc.max(rows[times[0]]).as_py() or "") < "A":
         return
     wordy = rows.filter(pc.match_substring_regex(rows[times[0]], r"^\pL[^:]*$")).select(match.headers)
     for row in wordy.slice(0, 1000).to_pylist():

@@ -5,6 +5,7 @@ Times are whole microseconds since 1970 in NumPy arrays, and `NO_TIME` where the
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -85,7 +86,8 @@ def parse_times(column: pa.Array, day_first: bool | None) -> Written:
         except pa.ArrowInvalid:
             continue
     else:
-        time, is_absolute = _parse_usual(column, day_first), np.zeros(len(column), bool)
+        usual = _parse_usual(column, day_first)
+        time, is_absolute = usual.time, usual.is_absolute
         if len(rest := np.flatnonzero(time < EARLIEST)):
             encoded = column.take(rest).fill_null("").dictionary_encode()
             spelled, indices = _parse_spelled(encoded.dictionary, day_first), encoded.indices.to_numpy()
@@ -93,13 +95,22 @@ def parse_times(column: pa.Array, day_first: bool | None) -> Written:
     return Written(np.where((time >= EARLIEST) & (time < LATEST), time, NO_TIME), is_absolute)
 
 
-def _parse_usual(column: pa.Array, day_first: bool | None) -> np.ndarray:
-    """A fast path for the commonest spelling after ISO, in a third of the CPU time of `_parse_spelled`."""
+def _parse_usual(column: pa.Array, day_first: bool | None) -> Written:
+    """Fast paths for the commonest spellings after ISO. They leave any other cell to `_parse_spelled`."""
+    with suppress(pa.ArrowInvalid):
+        column[:1].cast(pa.int64())
+        seconds = column.cast(pa.int64()).fill_null(0).to_numpy()
+        return Written(
+            np.where((seconds >= 1e9) & (seconds < 2e9), seconds * SECOND, NO_TIME),
+            np.ones(len(column), bool),
+        )
+    is_absolute = np.zeros(len(column), bool)
     if day_first is None:
-        return np.full(len(column), NO_TIME)
+        return Written(np.full(len(column), NO_TIME), is_absolute)
     date = "%d/%m/%Y" if day_first else "%m/%d/%Y"
     query = f"SELECT epoch_us(try_strptime(cell, ['{date} %H:%M', '{date} %H:%M:%S'])) FROM cells"
-    return _selected(query, {"cell": column}).fill_null(NO_TIME).to_numpy(zero_copy_only=False, writable=True)
+    time = _selected(query, {"cell": column}).fill_null(NO_TIME)
+    return Written(time.to_numpy(zero_copy_only=False, writable=True), is_absolute)
 
 
 def _parse_spelled(values: pa.Array, day_first: bool | None) -> Written:
