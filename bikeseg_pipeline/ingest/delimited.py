@@ -37,6 +37,7 @@ class Dialect:
     separator: str
     lines_to_skip: int
     constants: dict[str, str]
+    """Values above the header that hold for every row."""
 
     @cached_property
     def indices(self) -> dict[str, int]:
@@ -181,9 +182,12 @@ def _options(
 
 
 def _mended(ragged: list[str], member: Member, encoding: str, dialect: Dialect, sheet: Sheet) -> pa.Table:
-    """Take the rows with more or fewer cells than the header. Those that only differ in empty cells at the
-    end are kept. In one that has lost a quotation mark, the cells have shifted."""
+    """Empties `ragged`, the rows with more or fewer cells than the header, and returns the usable ones.
+
+    The others are counted: they have filled cells past the last column, or have lost a quotation mark.
+    """
     width, rows = len(dialect.header), []
+    # The offset is even, so that UTF-16 is not cut within a character.
     tail = member.read(skip=max(member.size - HEAD_BYTES, 0) // 2 * 2).decode(encoding, "replace")
     taken = ragged[:]
     del ragged[: len(taken)]  # Arrow reads ahead, and may be adding to the list.
@@ -200,11 +204,13 @@ def _mended(ragged: list[str], member: Member, encoding: str, dialect: Dialect, 
 
 
 def _unjoined(row: str, dialect: Dialect) -> list[str]:
-    """Where all cells are quoted, a quotation mark lost in the last cell joins just two lines."""
-    lines = [line for line in _lines(row) if line]
-    if len(lines) < 2 or len(cells_of(row, dialect.separator)) == len(dialect.header):
+    """A lost quotation mark joins a line to those after it. They are parted again if each is a whole row."""
+    lines, width = [line for line in _lines(row) if line], len(dialect.header)
+    if len(lines) < 2 or len(cells_of(row, dialect.separator)) == width:
         return [row]
-    if len(lines) == 2 and lines[1].startswith('"') and lines[1].count('"') % 2 == 0:
+    if all(
+        line.count('"') % 2 == 0 and len(cells_of(line, dialect.separator)) == width for line in lines[1:]
+    ):
         return lines
     raise FileRefused(UNCLOSED_QUOTE)
 

@@ -26,6 +26,7 @@ from bikeseg_pipeline.settings.network import Network
 
 SAMPLE_ROWS = 20_000
 SAMPLE_FILES = 50
+# A layout with one column per station is known by this many of them, so that stations may be added.
 STATION_MARKS = 3
 
 
@@ -111,14 +112,15 @@ def _sheets(members: list[Member], header: Header, layouts: Layouts, network: Ne
 def _examine(finding: Finding, header: Header, network: Network, named: dict[str, str]) -> None:
     """Try the layout that fits. If none does, or a built-in one reads the file badly, try a new one."""
     known = Layouts("", network.layouts).recognise(header)
-    is_own = bool(known and known.name in network.layouts)
     if known and not named:
         try:
             finding.trial, finding.refusal = _trial(finding.members, header, network), None
         except FileRefused as refusal:
             finding.refusal = refusal
-        if is_own or (finding.trial and finding.trial.is_good):
+        if known.name in network.layouts or (finding.trial and finding.trial.is_good):
             return
+    # If a layout fits and the user has named nothing, its result is shown unless a new layout does better.
+    keeps_known_result = bool(known and not named)
     try:
         guess, given = None, {role: _source_in(header, name) for role, name in named.items()}
         if known and given and given.keys() <= {*COLUMNS[known.layout.kind]}:
@@ -126,24 +128,29 @@ def _examine(finding: Finding, header: Header, network: Network, named: dict[str
         else:
             guess = infer(*_sample(finding.members, header, network), network.timezone, given)
             if guess.questions:
-                finding.guess = None if known and not given else guess
+                finding.guess = None if keeps_known_result else guess
                 return
             layout = _layout_of(guess, header)
-        name = known.name if known and is_own else _free_name(layout.kind, network)
-        trial = _trial(finding.members, header, _with_layout(network, name, layout))
-        if trial.plan.match.name != name:
-            raise FileRefused(
-                f"the layout {trial.plan.match.name!r} in bikeseg.toml would go before the new one"
-            )
-        if not trial.is_good:
-            reasons = ", ".join(trial.left_out)
-            raise FileRefused(
-                f"cannot tell its columns: as {layout.kind}, most rows would be left out ({reasons})"
-            )
-        finding.trial, finding.guess, finding.layout, finding.refusal = trial, guess, layout, None
+        name = known.name if known and known.name in network.layouts else _free_name(layout.kind, network)
+        finding.trial = _proof(finding.members, header, _with_layout(network, name, layout), name)
+        finding.guess, finding.layout, finding.refusal = guess, layout, None
     except FileRefused as refusal:
-        if named or not known:
+        if not keeps_known_result:
             finding.refusal = refusal
+
+
+def _proof(members: list[Member], header: Header, network: Network, name: str) -> Trial:
+    """Raises unless the files are read by the layout of this name, and it keeps most of their rows."""
+    trial = _trial(members, header, network)
+    match = trial.plan.match
+    if match.name != name:
+        raise FileRefused(f"the layout {match.name!r} in bikeseg.toml would go before the new one")
+    if not trial.is_good:
+        reasons = ", ".join(trial.left_out)
+        raise FileRefused(
+            f"cannot tell its columns: as {match.layout.kind}, most rows would be left out ({reasons})"
+        )
+    return trial
 
 
 def _source_in(header: Header, name: str) -> Source:

@@ -188,7 +188,7 @@ REFUSED = {
     "<html><head><title>502 Bad Gateway</title></head></html>": "502 Bad Gateway",
     "": "empty",
     CLEAN[:-20]: "cut off",
-    CLEAN.replace("Praça", '"Praça').replace('"Cais, Norte"', "Cais"): "quotation mark",
+    CLEAN.replace("Praça", '"Praça').replace('"Cais, Norte"', "Cais,Norte"): "quotation mark",
     CLEAN.replace("-9.25", '"-9.25').replace('"Cais, Norte"', "Cais"): "quotation mark",
     gzip.compress(CLEAN.encode())[:-12]: "cut off",
     zipped({"a.csv": CLEAN})[:-30]: "cut off",

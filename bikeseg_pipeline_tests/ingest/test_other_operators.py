@@ -225,3 +225,14 @@ def test_weather(tmp_path, way):
 def test_fahrenheit_without_a_unit_is_refused(tmp_path):
     with pytest.raises(FileRefused, match="too warm"):
         read(tmp_path, table("time;temp;rain", (HOURS, ISO), FAHRENHEIT, INCHES))
+
+
+@pytest.mark.parametrize("quoted", [{"A"}, set("ABCDEFGHIJKL")])
+@pytest.mark.parametrize("column", [1, 3])
+def test_a_lost_quote_costs_one_row_where_only_some_cells_are_quoted(tmp_path, quoted, column):
+    content = table("start;from;end;to;bike", (START, ISO), ORIGIN, (END, ISO), DESTINATION, 7)
+    header, *rows = (line.split(";") for line in content.splitlines())
+    rows = [[f'"{cell}, Soho"' if cell[0] in quoted else cell for cell in row] for row in rows]
+    rows[50][column] = '"AAA Road, Soho'
+    found = read(tmp_path, "".join(",".join(row) + "\n" for row in [header, *rows]), timezone=ZONE)
+    assert (sorted(found.ended_at), found.attrs["malformed"]) == (sorted(END.drop(50)), 1)
