@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import time
+from unittest.mock import ANY
 
 import duckdb
 import pytest
@@ -77,7 +78,8 @@ def test_a_disk_that_fills_up_and_then_three_runs_at_once(tmp_path, clean):
 
     runs = [start(tmp_path, "run", "gira", files, *more) for more in ([], [], ["--from", "2020-01-01"])]
     assert [(run.communicate(timeout=400), run.returncode)[1] for run in runs] == [0, 0, 0]
-    assert contents(city, tables=None) == expected
+    # It says whether the run that came last had its own settings.
+    assert contents(city, tables=None) | {"segmentation": ANY} == expected
 
     with duckdb.connect(city.folder / "published" / "results.duckdb", read_only=True) as notebook:
         city.run(segments={"k": 2})

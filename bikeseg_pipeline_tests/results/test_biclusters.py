@@ -70,7 +70,8 @@ def test_lyon_shows_the_papers_findings(velov):
     # The paper's are 34 and 17 stations on Monday to Friday.
     for kind, stations in (("residential", 34), ("working", 17)):
         assert largest.working_day_share[kind] == 1
-        assert largest.curves[kind] >= 5 * stations
+        assert largest.stations[kind] >= stations
+        assert largest.days[kind] >= 4
         on_weekdays = cells[(cells.type == kind) & (cells.day.dt.day_of_week < 5)]
         assert (on_weekdays.groupby("station_id").size() >= 4).sum() >= stations
     assert largest.template["always full"].min() > 0.7

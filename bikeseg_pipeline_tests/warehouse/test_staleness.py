@@ -24,7 +24,7 @@ STEPS = catalog.all_steps()
 
 @pytest.fixture(scope="module")
 def town(tmp_path_factory):
-    """A network with every kind of file, an alias, and a station that closes."""
+    """A network with every kind of file, an alias, a station that closes, and an unusual day."""
     city = City(tmp_path_factory.mktemp("staleness") / "town", {"timezone": "Europe/Lisbon", "country": "PT"})
     made = generate_city(stations=15, days=8)
     write_city(made, city.folder / "inbox")
@@ -35,7 +35,7 @@ def town(tmp_path_factory):
     ]
     rows += [f"{made.days[0]} 1{n}:00,{made.days[0]} 1{n}:30,Gone,{made.station_ids[0]}" for n in range(9)]
     city.write("more.csv", trip_file(*rows))
-    return city.run()
+    return city.add(days={"exclude": [made.days[2]]}).run()
 
 
 def stale_steps(session, run):
@@ -78,7 +78,7 @@ def test_a_change_to_any_input_makes_its_readers_stale_and_no_others(town):
 @pytest.mark.parametrize(
     ("setting", "expected"),
     [
-        ({"hold_minutes": 60}, {"clean_status", "build_series", "describe_results"}),
+        ({"hold_minutes": 60}, {"clean_status", "build_series", "estimate_demand", "describe_results"}),
         ({"riders": {"min_riders": 11}}, {"segment_riders", "follow_riders"}),
         ({"riders": {"zone_cell_km": 2}}, {"count_riders", "segment_riders"}),
         ({"biclusters": {"bandwidth_hours": 2}}, {"find_biclusters"}),

@@ -114,7 +114,11 @@ def test_thousands_of_namesakes_stay_apart_and_each_finds_its_new_id(city):
     """Compared in pairs, these would not finish."""
     numbers = np.arange(4000)
     stops = pd.DataFrame({"name": "Rack", "lat": 38 + numbers // 60 / 300, "lon": -9 + numbers % 60 / 300})
-    polls = (stops.assign(station_id=numbers + 10_000 * n, time=f"{day(n)} 08:00", bikes=3) for n in (0, 1))
+    polls = (
+        stops.assign(station_id=numbers + 10_000 * n, time=f"{day(n)} {time}", bikes=3)
+        for n in (0, 1)
+        for time in ("08:00", "08:10")
+    )
     city.write("status.csv", pd.concat(polls).to_csv(index=False))
     moves = "SELECT station_id::INTEGER - source_id::INTEGER, count(*) FROM station_aliases GROUP BY ALL"
     assert city.clean().rows(moves) == [(10_000, 4000)]
