@@ -88,13 +88,9 @@ class StoredModels:
         before = json.loads(latest.settings) if latest.settings else now | {"redraws": None}
         if before.get("redraws") != now.get("redraws"):
             return "request"
-        return (
-            "new settings"
-            if latest.settings and before != now
-            else "update"
-            if latest.is_intact
-            else "corrected data"
-        )
+        if latest.settings and before != now:
+            return "new settings"
+        return "update" if latest.is_intact else "corrected data"
 
     def _is_repeated(self, revision: Revision) -> bool:
         return (revision.settings, revision.data_digest) == (self._settings, self._data_digest)

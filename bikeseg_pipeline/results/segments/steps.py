@@ -56,8 +56,7 @@ def find_segments(run: Run) -> Result:
         named = read_signal(session, options.signal)
         days = pd.DatetimeIndex(named.days).date
         is_unusual = pd.Index(days).isin(session.column(UNUSUAL_DAYS))
-        # The stored models are no declared input: they are this step's own past, which `record_segments`
-        # keeps.
+        # The stored models are this step's own past, so declaring them as an input would make a cycle.
         start = Start(None, "fit", "own settings")
         if run.is_standing:
             start = StoredModels(session, run, named.signal.kind, days[0], days[-1]).start()
