@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from bikeseg_pipeline.cli.interrupts import watch_for_interrupts
 from bikeseg_pipeline.errors import BikesegError
 
 app = typer.Typer(
@@ -243,6 +244,7 @@ def main() -> None:
     # The imports make millions of objects that never die, and looking for garbage among them takes a second.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    was_interrupted = watch_for_interrupts()
     try:
         app()
     except SystemExit:
@@ -250,18 +252,11 @@ def main() -> None:
     except BaseException as error:
         if os.environ.get("BIKESEG_DEBUG"):
             raise
-        if _was_interrupted(error):
+        if was_interrupted():
             print("Interrupted. The next run goes on from here.", file=sys.stderr)
             sys.exit(130)
         print(f"Error: {_one_line(error)}", file=sys.stderr)
         sys.exit(1)
-
-
-def _was_interrupted(error: BaseException | None) -> bool:
-    """Dagster turns Ctrl-C into an error of its own, and DuckDB wraps that."""
-    if isinstance(error, BikesegError):
-        return False
-    return error is not None and ("Interrupt" in type(error).__name__ or _was_interrupted(error.__context__))
 
 
 def _one_line(error: BaseException) -> str:

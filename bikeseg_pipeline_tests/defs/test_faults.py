@@ -45,9 +45,31 @@ def test_ctrl_c_is_at_most_one_line(tmp_path, clean):
     files, seconds, _ = clean
     for share in (0.05, 0.3):
         code, errors = signalled(tmp_path / str(share), files, 0.3 + seconds * share, signal.SIGINT)
-        assert code == 130
+        assert code == 130, errors
         said = [line for line in errors.splitlines() if not line.endswith("...")]
         assert said in ([], ["Interrupted. The next run goes on from here."])
+
+
+@pytest.mark.parametrize("mishap", ["turned_into_another_error", "lost_in_a_finalizer"])
+def test_ctrl_c_within_a_library(tmp_path, mishap):
+    program = f"""
+import contextlib, signal, time, weakref
+from bikeseg_pipeline.cli import commands
+def turned_into_another_error():
+    with contextlib.suppress(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+    raise ImportError("initialization failed")
+def lost_in_a_finalizer():
+    weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
+    for _ in range(500):
+        time.sleep(0.01)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+commands.app = {mishap}
+commands.main()
+"""
+    process = start(tmp_path, program=program)
+    assert process.communicate()[1] == "Interrupted. The next run goes on from here.\n"
+    assert process.returncode == 130
 
 
 def test_killed_at_any_moment(tmp_path, clean):
