@@ -51,9 +51,10 @@ def test_against_a_second_by_second_count(new_city, zone, first, slots):
                 (known / 10).clip(upper=1).mean(),
                 (known == 0).sum() / 60,
                 (known >= 10).sum() / 60,
+                known.iloc[-1] if len(known) else np.nan,
             ]
             np.testing.assert_allclose(
-                slot[["bikes", "fill", "minutes_empty", "minutes_full"]].astype(float),
+                slot[["bikes", "fill", "minutes_empty", "minutes_full", "last_bikes"]].astype(float),
                 expected if len(known) else np.nan,
                 atol=1e-9,
             )

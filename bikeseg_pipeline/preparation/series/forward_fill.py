@@ -14,12 +14,14 @@ def add_forward_filled(
     slot_length: int,
     totals: np.ndarray,
     known: np.ndarray,
+    latest: np.ndarray,
 ) -> None:
     """Add to `known` the time for which each value holds in each slot, and to `totals` value x time.
 
     Reading r holds `values[:, r]`, where NaN is unknown, from `begins[r]` to `ends[r]`. Slot number n begins
     at n x `slot_length`, and `slots` has the wanted numbers in rising order. `totals` and `known` are
     (stations, slots, variables). Whole numbers add up exactly, so their order does not matter.
+    `latest` is (stations, slots, 2), and gets the beginning and the first value of each slot's last reading.
     """
     row = 0
     for reading, station in enumerate(stations):
@@ -32,5 +34,7 @@ def add_forward_filled(
                 if not np.isnan(value):
                     totals[station, row, variable] += value * time
                     known[station, row, variable] += time
+            if not latest[station, row, 0] > begin:
+                latest[station, row, 0], latest[station, row, 1] = begin, values[0, reading]
             row += 1
         row = max(row - 1, 0)

@@ -82,6 +82,7 @@ class Grid:
         # What follows the slot of the network's last reading is not known yet, or has not even happened.
         horizon = min(((last_reading - self._origin) // SLOT + 1) * SLOT, datetime.now(UTC) - self._origin)
         totals, known = np.zeros((2, len(self._stations), len(self.slots), len(FORWARD_FILLED)))
+        latest = np.full((len(self._stations), len(self.slots), 2), np.nan)
         for readings in self._session.batches(
             sql("forward_filled_readings", days=days_table(self._days), stations=self._stations),
             origin_ms=self._origin_ms,
@@ -90,7 +91,7 @@ class Grid:
         ):
             times = (readings[name] for name in ("station", "begins", "ends"))
             values = np.array([readings[name] for name in FORWARD_FILLED])
-            add_forward_filled(*times, values, self.slots.slot.to_numpy(), SLOT_MS, totals, known)
+            add_forward_filled(*times, values, self.slots.slot.to_numpy(), SLOT_MS, totals, known, latest)
         if not known.any():
             return {}
         known[known == 0] = np.nan
@@ -102,6 +103,7 @@ class Grid:
             "minutes_known": time["is_empty"] / MINUTE_MS,  # Every reading in service says whether it is.
             "minutes_empty": total["is_empty"] / MINUTE_MS,
             "minutes_full": total["is_full"] / MINUTE_MS,
+            "last_bikes": latest[:, :, 1].T / 1e6,
         }
 
     def _lags(self, bikes: np.ndarray | None) -> dict[str, np.ndarray]:

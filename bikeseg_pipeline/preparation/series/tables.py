@@ -36,6 +36,7 @@ SLOT = [
     Column("bikes_1h_before", "DOUBLE", "`bikes` one hour earlier."),
     Column("bikes_24h_before", "DOUBLE", "`bikes` 24 hours earlier."),
     Column("bikes_168h_before", "DOUBLE", "`bikes` 168 hours earlier."),
+    Column("last_bikes", "DOUBLE", "Bikes at the last reading that holds in the slot.", ">= 0"),
 ]
 IS_HOLIDAY = Column("is_holiday", "BOOLEAN", "Whether the day is a public holiday.")
 IS_WORKING_DAY = Column("is_working_day", "BOOLEAN", "False on weekends and public holidays.")
