@@ -8,8 +8,9 @@ import jinja2
 from markupsafe import Markup
 
 from bikeseg_pipeline import catalog
+from bikeseg_pipeline.figures import palette
 from bikeseg_pipeline.publishing.trust import analysis_facts, trust_section
-from bikeseg_pipeline.report import palette, sketches, wording
+from bikeseg_pipeline.report import sketches, wording
 from bikeseg_pipeline.report.section import Content, Row
 from bikeseg_pipeline.warehouse.session import Session
 

@@ -54,7 +54,7 @@ def describe_results(run: Run) -> Result:
     makes=[PUBLISHED],
     reads=[*RESULTS, ANALYSIS, SOURCES, REJECTED_ROWS],
     also_depends_on=lambda run: [
-        package_digest(f"bikeseg_pipeline.{part}") for part in ("report", "results")
+        package_digest(f"bikeseg_pipeline.{part}") for part in ("figures", "report", "results")
     ],
     is_due=lambda run, session: (
         not all((run.folder / files.FOLDER / name).exists() for name in files.names())

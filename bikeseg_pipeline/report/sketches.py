@@ -5,7 +5,7 @@ from math import ceil, floor, isnan
 
 from markupsafe import Markup
 
-from bikeseg_pipeline.report.palette import COLOURS, WEEK_SCALE
+from bikeseg_pipeline.figures.palette import COLOURS, WEEK_SCALE
 
 Curve = Sequence[float]
 WIDTH, HEIGHT = 300, 122

@@ -1,6 +1,7 @@
 import pytest
 
-from bikeseg_pipeline.report import palette, wording
+from bikeseg_pipeline.figures import palette
+from bikeseg_pipeline.report import wording
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import duckdb
 
+from bikeseg_pipeline.figures import palette
 from bikeseg_pipeline.publishing import files
 from bikeseg_pipeline.publishing.comparison.reading import Comparison
 from bikeseg_pipeline.publishing.report import SHELL, page_templates
-from bikeseg_pipeline.report import palette
 from bikeseg_pipeline.report.wording import count, period
 from bikeseg_pipeline.spreadsheets import write_csv
 from bikeseg_pipeline.warehouse.locks import holding

@@ -4,8 +4,8 @@ from math import nan
 
 import numpy as np
 
+from bikeseg_pipeline.figures.palette import BICLUSTER_TYPES, GREY, MOSAIC_TYPES
 from bikeseg_pipeline.report import sketches
-from bikeseg_pipeline.report.palette import BICLUSTER_TYPES, GREY, MOSAIC_TYPES
 from bikeseg_pipeline.report.reading import station_numbers
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.report.showcase import Showcase

@@ -1,7 +1,7 @@
 """The segments in the report: their typical days, the groupings that were tried, and the tree of stations."""
 
+from bikeseg_pipeline.figures.palette import add_colours
 from bikeseg_pipeline.report import sketches
-from bikeseg_pipeline.report.palette import add_colours
 from bikeseg_pipeline.report.reading import add_days, station_numbers
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.report.showcase import PICTURES, UNITS, Showcase

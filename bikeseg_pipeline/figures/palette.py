@@ -1,12 +1,11 @@
-"""The report's colours, from Okabe and Ito's and Paul Tol's schemes for colour-blind readers.
+"""The charts' colours, from Okabe and Ito's and Paul Tol's schemes for colour-blind readers.
 
 A meaning has one colour throughout: a residential segment and a residential bicluster are both blue, and
 wine always means a lack of bikes. Segments also differ in shape, so none is told by colour alone.
 """
 
 from itertools import chain, cycle
-
-from bikeseg_pipeline.report.section import Row
+from typing import Any
 
 BLUE, SKY, INDIGO = "#0072b2", "#56b4e9", "#332288"
 VERMILION, ORANGE, SAND = "#d55e00", "#e69f00", "#ddcc77"
@@ -57,7 +56,7 @@ SPARE = [INDIGO, OLIVE, ORANGE, SKY, PINK, SAND, GREEN, VERMILION, BLUE, WINE]
 SHAPES = ["circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x"]
 
 
-def add_colours(segments: list[Row]) -> None:
+def add_colours(segments: list[dict[str, Any]]) -> None:
     """The first segments of each place get its own colours, and the others what is left."""
     taken: set[str] = set()
     for segment, shape in zip(segments, cycle(SHAPES)):
