@@ -17,8 +17,18 @@ CREDIT_LINKS = {
 }
 
 
-def count(number: int, noun: str = "") -> str:
+def count(number: float, noun: str = "") -> str:
     return f"{number:,} {noun}{'s' if noun and number != 1 else ''}".strip()
+
+
+def about(estimate: float, noun: str = "") -> str:
+    """An estimate to two significant digits, with a decimal only below ten.
+
+    >>> about(1111.8), about(116.8, "trip"), about(4.26), about(0.97, "trip")
+    ('1,100', '120 trips', '4.3', '1 trip')
+    """
+    rounded = round(float(f"{estimate:.2g}"), 1)
+    return count(int(rounded) if rounded.is_integer() else rounded, noun).replace("-", "\N{MINUS SIGN}")
 
 
 def percent(share: float | None) -> str:
@@ -73,5 +83,5 @@ def linked(credit: str) -> Markup:
 
 
 FILTERS: dict[str, Callable[..., str]] = {
-    function.__name__: function for function in (count, linked, percent, score, period, sentence)
+    function.__name__: function for function in (about, count, linked, percent, score, period, sentence)
 }

@@ -5,6 +5,7 @@ from datetime import date
 from bikeseg_pipeline.geography import Position
 from bikeseg_pipeline.ingest.tables import RAW_STATIONS, RAW_STATUS, RAW_TRIPS
 from bikeseg_pipeline.preparation.local_time import LATEST_POSSIBLE_TIME
+from bikeseg_pipeline.preparation.stations.labels import station_labels
 from bikeseg_pipeline.preparation.stations.tables import (
     DAILY_OBSERVATIONS,
     LIST_ORDER,
@@ -81,7 +82,9 @@ def identify_stations(run: Run) -> Result:
         inputs = sql("observations"), sql("days"), sql("listings", order=order)
         observations, days, listings = map(session.frame, inputs)
     found = resolve(observations, days, listings, run.settings.stations, run.settings.ignored_stations)
-    rows = {STATIONS: found.stations, STATION_ALIASES: found.aliases, STATION_DOUBTS: found.doubts}
+    labels = station_labels({station["station_id"]: station["name"] for station in found.stations})
+    stations = [station | {"label": labels[station["station_id"]]} for station in found.stations]
+    rows = {STATIONS: stations, STATION_ALIASES: found.aliases, STATION_DOUBTS: found.doubts}
     return Result({LIST_ORDER: order} | {table: pa.Table.from_pylist(each) for table, each in rows.items()})
 
 

@@ -68,6 +68,7 @@ STATIONS = Table(
         ZONE,
         Column("first_day", "DATE", "The day of its first reading or trip; NULL if it is only listed."),
         Column("last_day", "DATE", "The day of its last."),
+        Column("label", "VARCHAR", "What reports call it: its name, and its id if that is short or needed."),
     ],
     key=("station_id",),
     is_published=True,

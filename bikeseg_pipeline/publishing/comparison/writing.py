@@ -6,6 +6,7 @@ from pathlib import Path
 import duckdb
 
 from bikeseg_pipeline.figures import palette
+from bikeseg_pipeline.preparation.stations.labels import station_labels
 from bikeseg_pipeline.publishing import files
 from bikeseg_pipeline.publishing.comparison.reading import Comparison
 from bikeseg_pipeline.publishing.report import SHELL, page_templates
@@ -58,8 +59,10 @@ def station_lines(comparison: Comparison) -> Iterator[tuple[str, str]]:
     """The name of each station that changed, came or went, and what became of it."""
     if (stations := comparison.stations) is not None:
         told = stations[stations["status"].isin(["changed", "new", "gone"])]
-        names = told["name"].fillna(told["station_id"])
-        yield from zip(names, told["description"].fillna(told["status"]), strict=True)
+        labels = station_labels(dict(zip(stations["station_id"], stations["name"].fillna(""), strict=True)))
+        yield from zip(
+            told["station_id"].map(labels), told["description"].fillna(told["status"]), strict=True
+        )
 
 
 def period_lines(comparison: Comparison) -> list[Line]:

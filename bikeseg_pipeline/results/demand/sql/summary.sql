@@ -10,7 +10,7 @@ SELECT 'Lost trips', if(
 )
 FROM network_demand
 UNION ALL (
-    SELECT 'Lost trips', format('{:>5}  {}', lost_trips::BIGINT, coalesce(name || ' (' || station_id || ')', station_id))
+    SELECT 'Lost trips', format('{:>5}  {}', lost_trips::BIGINT, label)
     FROM station_losses JOIN stations USING (station_id)
     WHERE lost_trips >= 1
     ORDER BY lost_trips DESC, station_id
