@@ -68,11 +68,7 @@ def load_files(warehouse: Warehouse, files: list[File]) -> list[Entry]:
         for first in waiting:
             with warehouse.transaction() as session, ThreadPoolExecutor(THREADS) as threads:
                 batch = Batch(session, RawWriter(session, network.timezone, threads), network, layouts)
-                for opened in chain([first], waiting):
-                    batch.add_file(opened)
-                    if batch.writer.rows >= ROWS_PER_TRANSACTION:
-                        break
-                batch.finish()
+                batch.load(chain([first], waiting))
             entries += batch.ledger.entries
     return entries
 
@@ -87,7 +83,18 @@ class Batch:
         self._small_file_bytes = 0
         self._reported_at = time.monotonic()
 
-    def add_file(self, opened: Opened) -> None:
+    def load(self, files: Iterator[Opened]) -> None:
+        """Takes as many files as fit in one transaction."""
+        with self.session.on_one_thread():
+            for opened in files:
+                self._add_file(opened)
+                if self.writer.rows >= ROWS_PER_TRANSACTION:
+                    break
+            self._read_small_files()
+            self.writer.flush()
+        self.ledger.store(self.writer.tallies, self.writer.observations)
+
+    def _add_file(self, opened: Opened) -> None:
         load_id, path = self.ledger.begin_load(opened), opened.known.path
         if opened.refusal:
             self.ledger.add(load_id, path).refuse(opened.refusal)
@@ -159,11 +166,6 @@ class Batch:
                 self.writer.take_back(entry.file_id, sheet.match.layout.kind)
         if sheet.malformed_rows:
             self.writer.tallies[entry.file_id].left_out[MALFORMED] = sheet.malformed_rows
-
-    def finish(self) -> None:
-        self._read_small_files()
-        self.writer.flush()
-        self.ledger.store(self.writer.tallies, self.writer.observations)
 
     def _report(self) -> None:
         if time.monotonic() > self._reported_at + SECONDS_BETWEEN_REPORTS:

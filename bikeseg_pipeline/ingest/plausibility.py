@@ -3,6 +3,7 @@
 import math
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -89,8 +90,7 @@ def check_stations(rows: pa.Table, match: Match) -> None:
         # Cleaning the ids is slow and only merges them, so most batches are cleared without it.
         if len(headers) == 1:
             cells = rows[headers[0]]
-            filled = pc.sum(pc.greater(pc.binary_length(cells), 0), min_count=0).as_py()
-            if len(pc.unique(cells)) < _most_stations(filled, is_trips) / 2:
+            if any(_are_few(some, is_trips) for some in (cells.take(np.arange(0, len(cells), 8)), cells)):
                 continue
         ids = Cells.of(rows.select(headers), match).id(column)
         filled, distinct = pc.count(ids).as_py(), pc.count_distinct(ids).as_py()
@@ -100,6 +100,11 @@ def check_stations(rows: pa.Table, match: Match) -> None:
                 f"values in {filled:,} rows are too many for a network within the limit of "
                 f"{MAX_STATIONS:,} stations. {ADVICE}"
             )
+
+
+def _are_few(cells: pa.ChunkedArray, is_trips: bool) -> bool:
+    filled = pc.sum(pc.greater(pc.binary_length(cells), 0), min_count=0).as_py()
+    return len(pc.unique(cells)) < min(_most_stations(filled, is_trips), filled) / 2
 
 
 def _most_stations(rows: int, is_trips: bool) -> float:

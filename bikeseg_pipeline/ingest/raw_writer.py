@@ -7,19 +7,16 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bikeseg_pipeline.ingest import values
+from bikeseg_pipeline.ingest.observations import observations_in
 from bikeseg_pipeline.ingest.reader import ParsePlan, Piece, type_pieces
 from bikeseg_pipeline.ingest.tables import RAW_TABLES
-from bikeseg_pipeline.warehouse.query import sql_files
-from bikeseg_pipeline.warehouse.session import ROW_GROUP, Session
+from bikeseg_pipeline.warehouse.session import Session
 from bikeseg_pipeline.warehouse.table import Table
 
 ROWS_TYPED_AT_ONCE = 120_000
-BATCHES_IN_FLIGHT = 6
+BATCHES_IN_FLIGHT = 3
 THREADS = 3
-ROWS_STORED_AT_ONCE = 4 * ROW_GROUP
-
-sql = sql_files(__package__)
+ROWS_STORED_AT_ONCE = 3 * ROWS_TYPED_AT_ONCE
 
 
 @dataclass
@@ -96,17 +93,12 @@ class RawWriter:
         counts = rows.group_by(["file_id", "fault"], use_threads=False).aggregate(
             [([], "count_all"), ("row_number", "min")]
         )
-        kept = rows.select([c for c in table.column_names if c != "replaced_by"]).filter(
-            pc.is_null(rows["fault"])
-        )
-        observations = self._observed(rows, kind) if kind in ("status", "trips") else None
-        return Typed(table, kept, [tuple(row.values()) for row in counts.to_pylist()], observations)
-
-    def _observed(self, rows: pa.Table, kind: str) -> pa.Table:
+        if rows["fault"].null_count < len(rows):
+            rows = rows.filter(pc.is_null(rows["fault"]))
         with self._scratch.cursor() as connection:
-            found = Session(connection).arrow(sql(f"observations_in_{kind}", rows=rows))
-        # Names are tidied only here, where there are hundreds of them and not millions.
-        return found.drop_columns("name").append_column("name", values.text(found["name"]))
+            observations = observations_in(Session(connection), rows, kind)
+        kept = rows.select([name for name in table.column_names if name != "replaced_by"])
+        return Typed(table, kept, [tuple(row.values()) for row in counts.to_pylist()], observations)
 
     def _take(self, batch: Typed) -> None:
         for file_id, reason, count, first_row in batch.counts:
@@ -119,13 +111,14 @@ class RawWriter:
         if batch.observations:
             self._observations.append((batch.counts[0][0], batch.observations))
         rows = pa.concat_tables([self._unstored.get(batch.table, batch.kept[:0]), batch.kept])
-        if ready := len(rows) - len(rows) % ROWS_STORED_AT_ONCE:
-            self._store(batch.table, rows[:ready])
-        self._unstored[batch.table] = rows[ready:]
+        if len(rows) >= ROWS_STORED_AT_ONCE:
+            self._store(batch.table, rows)
+            rows = rows[:0]
+        self._unstored[batch.table] = rows
 
     def _store(self, table: Table, rows: pa.Table) -> None:
         self._wait()
-        self._storing = self._threads.submit(lambda: self._session.insert(table, rows.combine_chunks()))
+        self._storing = self._threads.submit(self._session.insert, table, rows)
 
     def _wait(self) -> None:
         if self._storing:

@@ -5,12 +5,13 @@ from bikeseg_pipeline.warehouse.table import DAY, Column, Table
 
 sql = sql_files(__package__)
 
-FILE_ID = Column("file_id", "INTEGER", "The file, as in `source_files`.")
+FILE_ID = Column("file_id", "INTEGER", "The file, as in `source_files`.", compression="rle")
 ROW_NUMBER = Column("row_number", "INTEGER", "The row's place among the file's rows, from 1.")
 REPLACED_BY = Column(
     "replaced_by",
     "INTEGER",
     "The `load_id` of the newer version that has set the row aside; NULL if it counts.",
+    compression="rle",
 )
 SOURCE_STATION = Column("station_id", "VARCHAR", "The station's id in the file.")
 NAME = Column("name", "VARCHAR", "The station's name.")
@@ -44,7 +45,7 @@ VEHICLE_TYPE = [
     Column("propulsion_type", "VARCHAR", "Such as `human` or `electric_assist`."),
 ]
 TRIP = [
-    Column("trip_id", "VARCHAR", "The operator's id of the trip.", is_unique_text=True),
+    Column("trip_id", "VARCHAR", "The operator's id of the trip.", compression="zstd"),
     Column("started_at", "TIMESTAMPTZ", "When the trip began, or the card was tapped."),
     Column("ended_at", "TIMESTAMPTZ", "When the trip ended; NULL for a fare tap.", ">= started_at"),
     Column("day", "DATE", "The local day of the start."),
@@ -111,6 +112,7 @@ RAW_STATUS = Table(
         Column("vehicle_counts", "VARCHAR", "What `bikes` counts, by vehicle type, as a JSON object."),
     ],
     is_daily=True,
+    is_sparse=True,
 )
 
 TRIP_ROWS = Table(
@@ -119,6 +121,7 @@ TRIP_ROWS = Table(
     [FILE_ID, ROW_NUMBER, *TRIP, REPLACED_BY],
     is_internal=True,
     is_daily=True,
+    is_sparse=True,
 )
 
 RAW_TRIPS = Table(

@@ -7,7 +7,7 @@ from datetime import date
 
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.settings.network import Network
-from bikeseg_pipeline.warehouse.query import Query, days_table, query
+from bikeseg_pipeline.warehouse.query import Query, on_days, query
 from bikeseg_pipeline.warehouse.session import Session
 from bikeseg_pipeline.warehouse.table import Table
 
@@ -33,7 +33,7 @@ class Check:
     def evaluate(self, session: Session, network: Network, days: Sequence[date] | None = None) -> "Verdict":
         checked = Query(f"FROM {self.table.name}")
         if days and self.table.is_daily:
-            checked = query("FROM $all WHERE day IN (FROM $days)", all=checked, days=days_table(days))
+            checked = query("FROM $all WHERE $on_days", all=checked, on_days=on_days(days))
         failing, known = query(self.failing_rows), {"checked": checked, **dict(network)}
         failing = failing.bind(**{name: known[name] for name in failing.parameters})
         if not (count := session.value("SELECT count(*) FROM $failing", failing=failing)):
@@ -77,9 +77,10 @@ def checks_of(tables: Sequence[Table]) -> Iterator[Check]:
         faults = []
         if table.key:
             key = ", ".join(f'"{name}"' for name in table.key)
-            faults.append(
-                f"SELECT 'repeated key' AS fault, {key} FROM $checked GROUP BY ALL HAVING count(*) > 1"
+            repeated = table.repeated_keys or Query(
+                f"SELECT {key} FROM $checked GROUP BY ALL HAVING count(*) > 1"
             )
+            faults.append(f"SELECT 'repeated key' AS fault, * FROM ({repeated.text})")
         if limited := [column for column in table.columns if column.valid]:
             cases = " ".join(
                 f"WHEN NOT (\"{c.name}\" {c.valid}) THEN '{c.name} out of range'" for c in limited

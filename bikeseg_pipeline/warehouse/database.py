@@ -180,6 +180,8 @@ def _engine_for(folder: Path, memory_gb: float) -> Iterator[duckdb.DuckDBPyConne
             "memory_limit": f"{memory_gb}GB",
             "temp_directory": str(spill),
             "python_enable_replacements": False,
+            # It would copy millions of rows into memory rather than scan a table twice.
+            "disabled_optimizers": "common_subplan",
         }
     )
     try:

@@ -73,6 +73,17 @@ def sql_files(package: str | None) -> Callable[..., Query]:
     return sql
 
 
+def on_days(days: Iterable[date], column: str = "day") -> Query:
+    """The condition that a row is of one of the days. For an unbroken run of days it costs no join."""
+    ordered = sorted(set(days))
+    if not ordered:
+        return Query("false")
+    within = f"{column} BETWEEN '{ordered[0]}' AND '{ordered[-1]}'"
+    if (ordered[-1] - ordered[0]).days < len(ordered):
+        return Query(within)
+    return query(f"{within} AND {column} IN (FROM $days)", days=days_table(ordered))
+
+
 def days_table(days: Iterable[date]) -> Query:
     """A table with the one column `day`. Unlike a list, it lets DuckDB skip the stored rows of other days."""
     listed = " ".join(map(date.isoformat, days))

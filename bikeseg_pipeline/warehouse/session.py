@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import duckdb
 
-from bikeseg_pipeline.warehouse.query import Query, days_table, query
+from bikeseg_pipeline.warehouse.query import Query, days_table, on_days, query
+from bikeseg_pipeline.warehouse.sparse import make_room
 from bikeseg_pipeline.warehouse.table import Table
 
 if TYPE_CHECKING:
@@ -74,15 +76,11 @@ class Session:
     def replace_partitions(self, table: Table, rows: Rows, unit: Unit, first_days: Sequence[date]) -> None:
         column = "month" if "month" in table.column_names else "day"
         key = column if column == unit else f"date_trunc('{unit}', {column})::DATE"
-        days = days_table(first_days)
-        self.execute(f"DELETE FROM {table.name} WHERE {key} IN (FROM $days)", days=days)
+        among = on_days(first_days, key)
+        self.execute(f"DELETE FROM {table.name} WHERE $among", among=among)
         self._append(table, rows)
-        digests = query(
-            f"SELECT {key} AS day, sum(hash(r)) AS version FROM {table.name} AS r"
-            f" WHERE {key} IN (FROM $days) GROUP BY ALL",
-            days=days,
-        )
-        self._set_day_versions(table, days, digests)
+        digests = f"SELECT {key}, sum(hash(r)) FROM {table.name} AS r WHERE $among GROUP BY ALL"
+        self._set_day_versions(table, first_days, query(digests, among=among))
         of_partitions = "SELECT day, version FROM table_versions WHERE table_name = $name AND day IS NOT NULL"
         self._set_version(table, self.digest(of_partitions, name=table.name))
 
@@ -106,6 +104,16 @@ class Session:
             if value is not None:
                 self.execute("INSERT INTO warehouse_info VALUES ($name, $value)", name=name, value=value)
 
+    @contextmanager
+    def on_one_thread(self) -> Iterator[None]:
+        """For a caller with threads of its own. Rows may then be inserted in batches of any size."""
+        with self.connection.cursor() as settings:
+            settings.execute("SET threads = 1")
+            try:
+                yield
+            finally:
+                settings.execute("RESET threads")
+
     def _prepared(self, bound: Query) -> tuple[str, dict[str, Any]]:
         statement = bound.compile()
         for name, frame in statement.frames.items():
@@ -118,6 +126,9 @@ class Session:
         elif rows is None or not len(rows):
             return
         elif hasattr(rows, "to_reader"):
+            if table.is_sparse:
+                rows = rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])
+                make_room(self.connection, table, rows.column_names)
             rows = rows.to_reader(ROW_GROUP).read_all()
         self.execute(f"INSERT INTO {table.name} BY NAME FROM $rows", rows=rows)
 
@@ -134,15 +145,14 @@ class Session:
         version = str(time.time_ns())
         self._set_version(table, version)
         if days:
-            touched = days_table(days)
-            versions = query("SELECT day, $version AS version FROM $days", version=version, days=touched)
-            self._set_day_versions(table, touched, versions)
+            versions = query("SELECT day, $version FROM $days", version=version, days=days_table(days))
+            self._set_day_versions(table, days, versions)
 
     def _set_version(self, table: Table, version: str) -> None:
         self.execute("DELETE FROM table_versions WHERE table_name = $name AND day IS NULL", name=table.name)
         self.execute("INSERT INTO table_versions VALUES ($name, NULL, $v)", name=table.name, v=version)
 
-    def _set_day_versions(self, table: Table, days: Query, versions: Query) -> None:
-        replaced = "DELETE FROM table_versions WHERE table_name = $name AND day IN (FROM $days)"
-        self.execute(replaced, name=table.name, days=days)
+    def _set_day_versions(self, table: Table, days: Sequence[date], versions: Query) -> None:
+        replaced = "DELETE FROM table_versions WHERE table_name = $name AND $on_days"
+        self.execute(replaced, name=table.name, on_days=on_days(days))
         self.execute("INSERT INTO table_versions SELECT $name, * FROM $v", name=table.name, v=versions)

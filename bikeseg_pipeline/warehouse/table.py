@@ -13,12 +13,12 @@ class Column:
     description: str
     valid: str | None = None
     """What every value must satisfy, such as `BETWEEN 0 AND 1`. NULL always passes."""
-    is_unique_text: bool = False
+    compression: str | None = None
+    """DuckDB's method, where the values are known to suit one. Left to itself, it tries them all."""
 
     @property
     def ddl(self) -> str:
-        # Left to itself, DuckDB tries five methods on a DOUBLE, and a dictionary on text that never repeats.
-        method = "zstd" if self.is_unique_text else "alp" if self.type == "DOUBLE" else None
+        method = self.compression or ("alp" if self.type == "DOUBLE" else None)
         return f'"{self.name}" {self.type}' + (f" USING COMPRESSION {method}" if method else "")
 
 
@@ -28,6 +28,8 @@ class Table:
     description: str
     columns: list[Column]
     key: tuple[str, ...] = ()
+    repeated_keys: Query | None = None
+    """Finds them among the `$checked` rows, where grouping by the key would be slow."""
     is_published: bool = False
     """Whether it goes into the published files."""
     is_large: bool = False
@@ -38,6 +40,8 @@ class Table:
     """Whether it only serves the pipeline, and so has neither an asset nor a place in the manual."""
     is_daily: bool = False
     """Whether each `day` has a version of its own, so that readers can tell which days have changed."""
+    is_sparse: bool = False
+    """Whether whole columns are often NULL, as `bikes` is with only trips. See `sparse.py`."""
     newest_first: str | None = None
     """The column by which its preview is ordered, from the highest value down."""
     view: Query | None = None
@@ -73,4 +77,4 @@ class Table:
 
 
 STATION_ID = Column("station_id", "VARCHAR", "The station, as in `stations`.")
-DAY = Column("day", "DATE", "The local day.")
+DAY = Column("day", "DATE", "The local day.", compression="rle")

@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 
 from bikeseg_pipeline.ingest.removal import remove_file
+from bikeseg_pipeline.preparation.series.tables import STATION_SERIES
+from bikeseg_pipeline.warehouse.checks import checks_of
 from bikeseg_pipeline_tests.files import contents, random_readings, random_trips, status_file, trip_file
 
 SLOT = pd.Timedelta(minutes=20)
@@ -189,3 +191,22 @@ def test_removing_a_trip_takes_its_arrival_out_of_a_later_day(city):
     assert city.load().value("SELECT sum(arrivals) FROM station_series") == 2
     remove_file(city.warehouse, long)
     assert city.load().value("SELECT sum(arrivals) FROM station_series") == 1
+
+
+def test_a_slot_that_is_stored_twice_fails_the_key_check(city):
+    city.write("trips.csv", trip_file(*random_trips(1, "2024-01-10", 2)))
+    (check,) = checks_of([STATION_SERIES])
+    with city.load().warehouse.transaction() as session:
+        assert not check.evaluate(session, city.warehouse.network).failing_rows
+        session.insert(STATION_SERIES, session.arrow("FROM station_series LIMIT 1 OFFSET 100"))
+        assert "repeated key" in check.evaluate(session, city.warehouse.network).complaint
+
+
+def test_daily_totals_are_those_of_the_stored_rows(city):
+    city.write("status.csv", status_file(*random_readings(2, "2024-01-30", 3), "late,2024-02-01 08:00,1"))
+    city.write("trips.csv", trip_file(*random_trips(2, "2024-01-31", 3)))
+    recounted = """
+        SELECT day, count(DISTINCT station_id) FILTER (minutes_known > 0 OR departures > 0 OR arrivals > 0),
+            count(minutes_known), count(net_flow), sum(departures), sum(arrivals)
+        FROM station_series GROUP BY day ORDER BY day"""
+    assert city.load().rows("FROM series_days ORDER BY day") == city.rows(recounted) != []

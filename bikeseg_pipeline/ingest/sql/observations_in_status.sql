@@ -9,8 +9,8 @@ SELECT
     min(time) AS first_seen,
     max(time) AS last_seen,
     NULL::UBIGINT AS cell,
-    bit_or(1::BIGINT << (day(day) - 1)) AS day_bits,
+    bit_or(day_bit) AS day_bits,
     count(*) AS rows
 FROM $rows
-WHERE fault IS NULL AND is_in_service
-GROUP BY load_id, station_id, name, lat, lon, date_trunc('month', day)
+GROUP BY load_id, station_id, name, lat, lon, month, is_in_service
+HAVING bool_or(is_in_service)  -- A WHERE would make Arrow copy the rows.

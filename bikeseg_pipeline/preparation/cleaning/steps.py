@@ -10,7 +10,7 @@ from bikeseg_pipeline.preparation.local_time import LATEST_POSSIBLE_TIME, days_a
 from bikeseg_pipeline.preparation.stations.lookup import ALIASES, ALIASES_IN_USE, with_stations
 from bikeseg_pipeline.preparation.stations.tables import LIST_ORDER
 from bikeseg_pipeline.warehouse.checks import Check
-from bikeseg_pipeline.warehouse.query import Query, days_table, query, sql_files
+from bikeseg_pipeline.warehouse.query import Query, days_table, on_days, query, sql_files
 from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
 
 # Unlike trips, readings do not vary with the weather, so a day needs more of its usual number.
@@ -63,8 +63,8 @@ def clean_lists(run: Run) -> Result:
 )
 def clean_status(run: Run, days: list[date]) -> Result:
     """Keep one reading for each station and time. Retired twins, depots and repeats are left out."""
-    on_days = days_table(days)
-    as_read = sql("raw_readings", days=on_days)
+    within = on_days(days)
+    as_read = sql("raw_readings", on_days=within)
     readings = with_stations(as_read, "station_id")
     left_out = sql(
         "left_out_readings",
@@ -79,12 +79,12 @@ def clean_status(run: Run, days: list[date]) -> Result:
                 "status",
                 readings=readings,
                 capacities=CAPACITIES_BY_DAY,
-                days=on_days,
+                on_days=within,
                 days_without_docks=sql("days_without_docks", readings=as_read),
                 silences=sql("silences", readings=as_read),
                 vehicles=sql("bikes_among_vehicles", readings=as_read),
             ),
-            tables.STATUS_COUNTS: sql("status_counts", days=on_days),
+            tables.STATUS_COUNTS: sql("status_counts", on_days=within),
         }
     )
 
@@ -97,19 +97,38 @@ def clean_status(run: Run, days: list[date]) -> Result:
 )
 def clean_trips(run: Run, days: list[date]) -> Result:
     """Keep each trip once, however many files have it. Trips to or from a depot are left out."""
-    on_days = days_table(days)
-    rows = query("FROM trip_rows WHERE day IN (FROM $days) AND replaced_by IS NULL", days=on_days)
-    trips = with_stations(rows, "start_station_id", "end_station_id", kind="trips")
-    kept = query(
-        "FROM $trips ANTI JOIN (FROM left_out_trips WHERE day IN (FROM $days)) USING (file_id, row_number)",
-        trips=trips,
-        days=on_days,
+
+    def rows_of(some_days: list[date]) -> Query:
+        return query("FROM trip_rows WHERE $on_days AND replaced_by IS NULL", on_days=on_days(some_days))
+
+    def resolved(rows: Query) -> Query:
+        return with_stations(rows, "start_station_id", "end_station_id", kind="trips")
+
+    def with_faults(rows: Query) -> Query:
+        return sql("trip_faults", trips=resolved(rows), latest=LATEST_POSSIBLE_TIME)
+
+    # Only where files share a day can a trip be in two of them.
+    with run.warehouse.reading() as session:
+        shared = "SELECT day FROM $rows GROUP BY day HAVING min(file_id) < max(file_id)"
+        shared_days = session.column(shared, rows=rows_of(days))
+    left_out = query(
+        "SELECT file_id, row_number, day, fault AS reason FROM $t WHERE fault NOT NULL",
+        t=with_faults(rows_of(days)),
     )
+    if shared_days:
+        repeats = sql("repeated_trips", trips=with_faults(rows_of(shared_days)))
+        left_out = query("FROM $left_out UNION ALL FROM $repeats", left_out=left_out, repeats=repeats)
+    kept = query(
+        "FROM $rows ANTI JOIN (FROM left_out_trips WHERE $on_days) USING (file_id, row_number)",
+        rows=rows_of(days),
+        on_days=on_days(days),
+    )
+    trip_ends = with_stations(sql("trip_ends_by_id", trips=kept), "station_id", kind="trips")
     return Result(
         {
-            tables.LEFT_OUT_TRIPS: sql("left_out_trips", rows=rows, trips=trips, latest=LATEST_POSSIBLE_TIME),
-            tables.TRIP_COUNTS: sql("trip_counts", trips=kept),
-            tables.STATION_TRIP_COUNTS: sql("station_trip_counts", trips=kept),
+            tables.LEFT_OUT_TRIPS: left_out,
+            tables.TRIP_COUNTS: sql("trip_counts", trips=resolved(kept)),
+            tables.STATION_TRIP_COUNTS: sql("station_trip_counts", trip_ends=trip_ends),
         }
     )
 

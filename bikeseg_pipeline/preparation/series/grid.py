@@ -8,29 +8,31 @@ import pandas as pd
 import pyarrow as pa
 
 from bikeseg_pipeline.preparation.series.slots import SLOT, slot_origin, slots_of
-from bikeseg_pipeline.preparation.series.tables import LAGS, SERIES_SLOTS
+from bikeseg_pipeline.preparation.series.tables import LAGS, SERIES_DAYS, SERIES_SLOTS, STATION_SERIES
 from bikeseg_pipeline.settings.network import Network
-from bikeseg_pipeline.warehouse.query import days_table, sql_files
-from bikeseg_pipeline.warehouse.session import Session
+from bikeseg_pipeline.warehouse.query import days_table, on_days, sql_files
+from bikeseg_pipeline.warehouse.session import Rows, Session
+from bikeseg_pipeline.warehouse.table import Table
 
 MILLISECOND = timedelta(milliseconds=1)
 MINUTE_MS = 60_000
 SLOT_MS = SLOT // MILLISECOND
 FORWARD_FILLED = ("bikes", "fill", "is_empty", "is_full")
 
+Flows = dict[str, tuple[np.ndarray, np.ndarray]]
+"""Counts of trips, and where they are known."""
+
 sql = sql_files(__package__)
 
 
-def series_of(
-    session: Session, network: Network, days: Sequence[date]
-) -> tuple[pa.Table | None, pd.DataFrame | None]:
-    """The rows of `station_series` and of `series_slots`, for those of the days that have data."""
+def series_of(session: Session, network: Network, days: Sequence[date]) -> dict[Table, Rows]:
+    """The series with its slots and daily totals, for those of the days that have data."""
     sources = session.frame("FROM data_days WHERE day IN (FROM $days) ORDER BY day", days=days_table(days))
     stations = session.column("SELECT station_id FROM stations WHERE first_day NOT NULL ORDER BY station_id")
     if sources.empty or not stations:
-        return None, None
+        return dict.fromkeys([STATION_SERIES, SERIES_SLOTS, SERIES_DAYS])
     grid = Grid(session, network, sources.assign(day=sources.day.dt.date), stations)
-    return grid.rows(), grid.slots[SERIES_SLOTS.column_names]
+    return grid.tables()
 
 
 class Grid:
@@ -44,22 +46,53 @@ class Grid:
         self.slots = slots_of(self._days, network.timezone).merge(sources, on="day")
         self._shape = (len(self.slots), len(stations))
 
-    def rows(self) -> pa.Table:
-        """Columns that are unknown throughout are left out."""
-        levels = self._levels()
+    def tables(self) -> dict[Table, Rows]:
+        levels, flows, has_row = self._levels(), self._flows(), self._mask("stations_by_day")
         levels |= self._lags(levels.get("bikes"))
-        slots = pa.table(self.slots[["slot_start", "day"]])
-        slot, station = np.indices(self._shape, np.int32).reshape(2, -1)
+        return {
+            STATION_SERIES: self._rows(levels, flows, has_row),
+            SERIES_SLOTS: self.slots[SERIES_SLOTS.column_names],
+            SERIES_DAYS: self._daily_totals(levels.get("minutes_known"), flows, has_row),
+        }
+
+    def _rows(self, levels: dict[str, np.ndarray], flows: Flows, has_row: np.ndarray) -> pa.Table:
+        """Columns that are unknown throughout are left out."""
+        slots, (times, stations) = pa.table(self.slots[["slot_start", "day"]]), self._shape
+        station = np.tile(np.arange(stations, dtype=np.int32), times)
+        slot = np.repeat(np.arange(times, dtype=np.int32), stations)
         rows = pa.table(
             {
                 "station_id": pa.DictionaryArray.from_arrays(station, self._stations["station_id"].chunk(0)),
                 **{name: slots[name].take(slot) for name in slots.column_names},
-                **{name: pa.array(values.ravel(), from_pandas=True) for name, values in levels.items()},
-                **{name: pa.array(counts.ravel()) for name, counts in self._flows().items()},
+                **{name: _column(values, ~np.isnan(values)) for name, values in levels.items()},
+                **{name: _column(*counts) for name, counts in flows.items()},
             }
         )
-        has_row = self._mask("stations_by_day")
         return rows if has_row.all() else rows.filter(has_row.ravel())
+
+    def _daily_totals(self, minutes_known: np.ndarray | None, flows: Flows, has_row: np.ndarray) -> pa.Table:
+        totals = []
+        for day, slots in self.slots.groupby("day").indices.items():
+            cells = np.s_[slots[0] : slots[-1] + 1]
+            if not (is_listed := has_row[slots[0]]).any():
+                continue
+            with_status = is_listed & (minutes_known is not None and minutes_known[cells] > 0)
+            trips, is_used = {}, np.atleast_2d(with_status).any(axis=0)
+            for name in ("departures", "arrivals"):
+                counts, is_known = (values[cells] for values in flows[name])
+                by_station = counts.sum(axis=0, where=is_known) * is_listed
+                trips[name] = by_station.sum() if (is_known & is_listed).any() else None
+                is_used |= by_station > 0
+            totals.append(
+                {
+                    "day": day,
+                    "stations": np.count_nonzero(is_used),
+                    "slots_with_status": np.count_nonzero(with_status),
+                    "slots_with_flow": np.count_nonzero(flows["net_flow"][1][cells] & is_listed),
+                    **trips,
+                }
+            )
+        return pa.Table.from_pylist(totals)
 
     def _mask(self, station_days: str) -> np.ndarray:
         """Whether each cell's station and day are among those that a query gives."""
@@ -83,8 +116,9 @@ class Grid:
         horizon = min(((last_reading - self._origin) // SLOT + 1) * SLOT, datetime.now(UTC) - self._origin)
         totals, known = np.zeros((2, len(self._stations), len(self.slots), len(FORWARD_FILLED)))
         latest = np.full((len(self._stations), len(self.slots), 2), np.nan)
+        reaching = [day - timedelta(before) for day in self._days for before in (0, 1)]
         for readings in self._session.batches(
-            sql("forward_filled_readings", days=days_table(self._days), stations=self._stations),
+            sql("forward_filled_readings", on_days=on_days(reaching), stations=self._stations),
             origin_ms=self._origin_ms,
             hold_minutes=self._network.hold_minutes,
             horizon_ms=horizon // MILLISECOND,
@@ -125,9 +159,9 @@ class Grid:
             name: history[numbers.get_indexer(self.slots.slot - lag // SLOT)] for name, lag in LAGS.items()
         }
 
-    def _flows(self) -> dict[str, np.ma.MaskedArray]:
+    def _flows(self) -> Flows:
         """A slot without trips is 0 at an open station at a time that trips cover, and otherwise unknown."""
-        arrivals, departures = self._count("arrivals"), self._count("departures")
+        arrivals, departures = self._count("arrivals", "end_day"), self._count("departures", "day")
         slots, starts = self.slots, self.slots.slot_start
         is_outside = (
             (starts < slots.trips_from) | (starts >= slots.trips_until) | (starts > datetime.now(UTC))
@@ -135,17 +169,24 @@ class Grid:
         is_covered = (slots.has_trips & ~is_outside).to_numpy()[:, None] & ~self._mask("closures_by_day")
         is_known = self.slots[["has_arrivals"]].to_numpy() & (is_covered | (arrivals + departures > 0))
         return {
-            "arrivals": np.ma.array(arrivals, mask=~is_known),
-            "departures": np.ma.array(departures, mask=~(is_known | is_covered | (departures > 0))),
-            "net_flow": np.ma.array(arrivals - departures, mask=~is_known),
+            "arrivals": (arrivals, is_known),
+            "departures": (departures, is_known | is_covered | (departures > 0)),
+            "net_flow": (arrivals - departures, is_known),
         }
 
-    def _count(self, trip_ends: str) -> np.ndarray:
+    def _count(self, trip_ends: str, day_column: str) -> np.ndarray:
         counts, numbers = np.zeros(self._shape, np.int32), pd.Index(self.slots.slot)
         for trips in self._session.batches(
-            sql(trip_ends, days=days_table(self._days), stations=self._stations)
+            sql(trip_ends, on_days=on_days(self._days, day_column), stations=self._stations)
         ):
             rows = numbers.get_indexer((trips["time"] - self._origin_ms * 1000) // (SLOT_MS * 1000))
             cells = rows * len(self._stations) + trips["station"]
             np.add.at(counts.ravel(), cells[rows >= 0], np.int32(1))
         return counts
+
+
+def _column(values: np.ndarray, is_known: np.ndarray) -> pa.Array:
+    """Shares the values' memory, and is several times quicker than `pa.array` with a mask."""
+    validity = np.packbits(is_known, bitorder="little")
+    buffers = [pa.py_buffer(validity), pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), values.size, buffers)

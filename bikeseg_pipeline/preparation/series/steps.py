@@ -81,9 +81,7 @@ def build_series(run: Run, days: list[date]) -> Result:
     from bikeseg_pipeline.preparation.series.grid import series_of
 
     with run.warehouse.reading() as session:
-        rows, slots = series_of(session, run.settings, days)
-    totals = sql("series_days", days=days_table(days))
-    return Result({tables.STATION_SERIES: rows, tables.SERIES_SLOTS: slots, tables.SERIES_DAYS: totals})
+        return Result(series_of(session, run.settings, days))
 
 
 def _has_aged(run: Run, session: Session) -> bool:

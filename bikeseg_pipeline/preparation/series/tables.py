@@ -11,7 +11,7 @@ from bikeseg_pipeline.warehouse.table import DAY, STATION_ID, Column, Table
 sql = sql_files(__package__)
 
 LAGS = {f"bikes_{hours}h_before": timedelta(hours=hours) for hours in (1, 24, 168)}
-SLOT_START = Column("slot_start", "TIMESTAMPTZ", "When the 20-minute slot begins.")
+SLOT_START = Column("slot_start", "TIMESTAMPTZ", "When the 20-minute slot begins.", compression="rle")
 CLOCK = [
     Column("hour", "TINYINT", "The local hour.", "BETWEEN 0 AND 23"),
     Column("minute", "TINYINT", "The local minute: 0, 20 or 40."),
@@ -49,6 +49,8 @@ STATION_SERIES = Table(
     is_published=True,
     is_large=True,
     is_daily=True,
+    is_sparse=True,
+    repeated_keys=sql("repeated_slots"),
 )
 
 ENRICHED_SERIES = Table(

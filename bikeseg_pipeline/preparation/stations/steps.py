@@ -16,7 +16,7 @@ from bikeseg_pipeline.preparation.stations.tables import (
     STATIONS,
 )
 from bikeseg_pipeline.warehouse.checks import Check
-from bikeseg_pipeline.warehouse.query import days_table, query, sql_files
+from bikeseg_pipeline.warehouse.query import on_days, query, sql_files
 from bikeseg_pipeline.warehouse.step import Result, Run, step
 
 MOVE_KM = 10
@@ -27,8 +27,8 @@ sql = sql_files(__package__)
 @step(makes=[SOURCE_STATION_DAYS, DAILY_OBSERVATIONS], reads=[RAW_STATUS, RAW_TRIPS], partitioned_by="day")
 def observe_stations(run: Run, days: list[date]) -> Result:
     """Sum up what each day's rows say of each id. Their files' observations change only along with them."""
-    counting = "WHERE day IN (FROM $days) AND replaced_by IS NULL AND {} <= $latest"
-    bounds = {"days": days_table(days), "latest": LATEST_POSSIBLE_TIME}
+    counting = "WHERE $on_days AND replaced_by IS NULL AND {} <= $latest"
+    bounds = {"on_days": on_days(days), "latest": LATEST_POSSIBLE_TIME}
     readings = query(f"FROM raw_status {counting.format('time')}", **bounds)
     trips = query(f"FROM trip_rows {counting.format('coalesce(ended_at, started_at)')}", **bounds)
     with run.warehouse.reading() as session:

@@ -1,4 +1,4 @@
--- Those of the $readings of the $days that are kept, as their operator means them. One without a capacity takes that
+-- Those of the $readings $on_days that are kept, as their operator means them. One without a capacity takes that
 -- of the lists' $capacities. `bikes` in a raw reading counts all $vehicles.
 WITH described AS (
     SELECT
@@ -15,8 +15,8 @@ WITH described AS (
         -- A virtual station has nothing that could stop reporting.
         coalesce(time > silent_from AND NOT is_without_docks, false) AS is_silent
     FROM $readings AS readings
-    ANTI JOIN (FROM left_out_readings WHERE day IN (FROM $days)) USING (file_id, row_number)
-    LEFT JOIN (FROM $capacities WHERE day IN (FROM $days)) USING (written_id, day)
+    ANTI JOIN (FROM left_out_readings WHERE $on_days) USING (file_id, row_number)
+    LEFT JOIN (FROM $capacities WHERE $on_days) USING (written_id, day)
     LEFT JOIN $days_without_docks USING (written_id, day)
     LEFT JOIN $silences USING (written_id, day, last_reported)
     LEFT JOIN $vehicles USING (vehicle_counts)

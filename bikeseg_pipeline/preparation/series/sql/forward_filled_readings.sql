@@ -1,4 +1,4 @@
--- The readings in service that may hold on the $days, each with its number among the $stations and the time that it holds.
+-- The readings in service $on_days, each with its number among the $stations and the time that it holds.
 -- None holds beyond $horizon_ms. Times are milliseconds from $origin_ms. Values are whole numbers: millionths of a
 -- bike, and billionths of fill.
 SELECT
@@ -10,5 +10,5 @@ SELECT
     (coalesce(status.bikes, status.fill) = 0)::DOUBLE AS is_empty,
     status.is_full::DOUBLE AS is_full
 FROM status JOIN $stations USING (station_id)
-WHERE day IN (SELECT day FROM $days UNION SELECT day - 1 FROM $days)
+WHERE $on_days
 QUALIFY is_in_service AND ends > begins

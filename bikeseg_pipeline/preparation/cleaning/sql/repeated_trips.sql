@@ -1,20 +1,6 @@
--- Those of the $trips that are left out, each with its reason. The $rows are the same, under the ids as written.
-WITH journeys AS NOT MATERIALIZED (
-    SELECT
-        *,
-        CASE
-            WHEN coalesce(ended_at, started_at) > $latest THEN 'in the future'
-            WHEN drops_trips THEN exclusion
-            WHEN coalesce(start_station_id, end_station_id, rider_id) IS NULL THEN 'no station at either end'
-        END AS fault
-    FROM $trips
-),
--- Only where files share a day can a trip be in two of them.
-shared_days AS (
-    SELECT day FROM $rows GROUP BY day HAVING min(file_id) < max(file_id)
-),
+-- Those of the $trips without a fault that are also in another file.
 -- Trips are alike if they agree to the minute, which is all that a spreadsheet keeps.
-alike AS (
+WITH alike AS (
     SELECT
         file_id,
         row_number,
@@ -24,8 +10,8 @@ alike AS (
         hash(epoch_us(started_at) // 1_000_000, epoch_us(ended_at) // 1_000_000) AS exact_times,
         epoch_us(started_at) % 60_000_000 > 0 OR coalesce(epoch_us(ended_at) % 60_000_000 > 0, false) AS has_seconds,
         CASE WHEN trip_id NOT ILIKE '%E+%' THEN ltrim(trip_id, '0') END AS intact_id
-    FROM journeys
-    WHERE day IN (FROM shared_days) AND fault IS NULL
+    FROM $trips
+    WHERE fault IS NULL
 ),
 contested AS (
     SELECT
@@ -63,5 +49,3 @@ repeats AS (
     ) > trips
 )
 SELECT *, 'also in another file' AS reason FROM repeats
-UNION ALL
-SELECT file_id, row_number, day, fault FROM journeys WHERE fault NOT NULL
