@@ -1,6 +1,6 @@
 """The numeric work: arrays and frames in and out, with no knowledge of Dagster or DuckDB.
 
-The two public names load on first use, so that importing one submodule does not import the others.
+The public names load on first use, so that importing one submodule does not import the others.
 """
 
 from importlib import import_module
@@ -9,10 +9,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from bikeseg_pipeline.analysis.biclustering import FunctionalBiclustering
     from bikeseg_pipeline.analysis.dtw import dtw_matrix
+    from bikeseg_pipeline.analysis.forecasts.estimator import StationForecaster
 
-__all__ = ["FunctionalBiclustering", "dtw_matrix"]
+__all__ = ["FunctionalBiclustering", "StationForecaster", "dtw_matrix"]
 
-_HOMES = {"FunctionalBiclustering": "biclustering", "dtw_matrix": "dtw"}
+_HOMES = {
+    "FunctionalBiclustering": "biclustering",
+    "StationForecaster": "forecasts.estimator",
+    "dtw_matrix": "dtw",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,140 @@
+"""The model of trips: the mean departures and arrivals, as a factor on the station's habit."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bikeseg_pipeline.analysis.forecasts import lookback
+from bikeseg_pipeline.analysis.forecasts.cases import Cases, folds_of, training_cases
+from bikeseg_pipeline.analysis.forecasts.features import (
+    SPAN_SLOTS,
+    SPANS,
+    Features,
+    as_matrix,
+    calendar_features,
+    in_chunks,
+    known,
+    network_surprise,
+)
+from bikeseg_pipeline.analysis.forecasts.grid import Grid
+from bikeseg_pipeline.analysis.forecasts.groups import Groups
+from bikeseg_pipeline.analysis.forecasts.perceptron import Ensemble
+from bikeseg_pipeline.analysis.forecasts.spans import HISTORY_DAYS, SLOTS_PER_DAY
+
+COLUMNS = ("departures", "arrivals")
+WIDTHS = (48, 24)
+# The segment's day, scaled to the station, counts as much as this many trips of the station's own.
+SEGMENT_TRIPS = 2.0
+# Added to rates before their log is taken, in trips a slot.
+FLOOR = 0.003
+MOST_LOG_FACTOR = 4
+_WHOLE_HISTORY = np.array([HISTORY_DAYS * SLOTS_PER_DAY])
+
+
+class TripFeatures:
+    """`counts` has a row for each station's departures, and then one for each station's arrivals."""
+
+    def __init__(self, grid: Grid, groups: Groups) -> None:
+        self.grid, self.days = grid, grid.earlier_days
+        directions = [grid.measures[name] for name in COLUMNS]
+        self.counts = np.concatenate(directions)
+        self.group_counts = np.concatenate([groups.means(counts) for counts in directions])
+        self.segment, self.neighbours, self.network = (
+            np.concatenate([rows, rows + len(self.group_counts) // 2])
+            for rows in (groups.segment, groups.neighbours, groups.network)
+        )
+        self.surprise = network_surprise(groups.network_mean(known(*directions)), self.days)
+
+    def describe(self, cases: Cases) -> tuple[np.ndarray, Features]:
+        """The station's habit at each target, and the features."""
+        stations = len(self.grid.station_ids)
+        level = lookback.trailing(self.counts, cases, _WHOLE_HISTORY)[0, 0]
+        seen = lookback.trailing(self.counts, cases, SPAN_SLOTS)[0]
+        slots_seen = lookback.known_slots(self.counts, cases)
+        rates, others = {}, calendar_features(self.grid, cases)
+        for name, rows in (
+            ("segment", self.segment),
+            ("neighbours", self.neighbours),
+            ("network", self.network),
+        ):
+            group = cases.of_rows(rows)
+            group_level = lookback.trailing(self.group_counts, group, _WHOLE_HISTORY)[0, 0] + FLOOR
+            # The group's trips in the slots that the station has seen tell how busy it is beside them.
+            alongside = group._replace(since=np.maximum(cases.origin - slots_seen[:, 0], 0))
+            expected = lookback.trailing(self.group_counts, alongside, _WHOLE_HISTORY)[0, 0] * slots_seen
+            size = (level * slots_seen + SEGMENT_TRIPS) / (known(expected, 0) + SEGMENT_TRIPS)
+            typical, recent, _ = lookback.typical(self.group_counts, group, self.days, 1)
+            rates[name], rates[f"{name}_recent"] = size * known(typical, group_level), size * recent
+        rates["network_sharp"] = size * lookback.typical(self.group_counts, group, self.days, 0)[0]
+
+        own, rates["recent"], weight = lookback.typical(self.counts, cases, self.days, 1)
+        prior = known((rates["segment"] + rates["network"]) / 2, level) + FLOOR
+        habit = (3 * weight * known(own, 0) + SEGMENT_TRIPS) / (3 * weight + SEGMENT_TRIPS / prior)
+        opposite = cases._replace(row=(cases.row + stations) % (2 * stations))
+        rates |= {
+            "own": own,
+            "sharp": lookback.typical(self.counts, cases, self.days, 0)[0],
+            "smooth": lookback.typical(self.counts, cases, self.days, 4)[0],
+            "opposite": lookback.typical(self.counts, opposite, self.days, 2)[0],
+            "level": level,
+        }
+        others |= {name: np.log((rate + 0.3 * habit) / habit) for name, rate in rates.items()}
+        opposite_seen = lookback.trailing(self.counts, opposite, SPAN_SLOTS[:3])[0]
+        for side, means in (("own", seen), ("opposite", opposite_seen)):
+            for span, mean in zip(SPANS, means, strict=False):
+                floor = 1 / SPANS[span]
+                others[f"{side}_of_{span}"] = np.log((mean + floor) / (level + floor))
+        others |= {name: values[cases.origin[:, None] - 1] for name, values in self.surprise.items()}
+        return habit, others | {
+            "habit": np.log(habit),
+            "days_seen": np.log1p(weight),
+            "is_arrivals": cases.row[:, None] >= stations,
+            "bikes": np.log1p(self.grid.measures["bikes"][cases.row % stations, cases.origin - 1])[:, None],
+        }
+
+
+@dataclass(frozen=True)
+class TripModel:
+    ensemble: Ensemble
+
+    @classmethod
+    def fit(cls, source: TripFeatures) -> "TripModel":
+        cases = training_cases(source.counts)
+        counts = cases.outcomes(source.counts).ravel()
+        is_seen = ~np.isnan(counts)
+        habit, features = (each[is_seen] for each in in_chunks(lambda part: _rows(source, part), cases))
+        counts = counts[is_seen]
+
+        def gradient(outputs: np.ndarray, batch: np.ndarray) -> np.ndarray:
+            """Of the Poisson deviance."""
+            return (_rate(outputs, habit[batch]) - counts[batch])[:, None]
+
+        return cls(
+            Ensemble.train(features, folds_of(cases).ravel()[is_seen], gradient, np.zeros(1), WIDTHS)[0]
+        )
+
+    def predict(self, source: TripFeatures, cases: Cases) -> np.ndarray:
+        """(cases, targets)."""
+
+        def forecast(part: Cases) -> tuple[np.ndarray]:
+            habit, features = _rows(source, part)
+            return (_rate(self.ensemble.outputs(features), habit),)
+
+        return in_chunks(forecast, cases)[0].reshape(cases.target.shape)
+
+    def to_plain(self) -> dict[str, Any]:
+        return self.ensemble.to_plain()
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "TripModel":
+        return cls(Ensemble.from_plain(plain))
+
+
+def _rows(source: TripFeatures, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
+    habit, features = source.describe(cases)
+    return habit.astype(np.float32).ravel(), as_matrix(list(features.values()), cases)
+
+
+def _rate(outputs: np.ndarray, habit: np.ndarray) -> np.ndarray:
+    return habit * np.exp(outputs[:, 0].clip(-MOST_LOG_FACTOR, MOST_LOG_FACTOR))
