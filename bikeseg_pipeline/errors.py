@@ -23,3 +23,11 @@ class NotATable(FileRefused):
 
 class NotEnoughData(BikesegError, ValueError):
     """An analysis has too little to work on. Its branch is skipped with this reason, not failed."""
+
+
+class BadInput(BikesegError, ValueError):
+    """An argument or a setting cannot be used. The message names it."""
+
+
+class DataWarning(UserWarning):
+    """Some of the data was left out, or may not mean what it seems to."""

@@ -7,6 +7,8 @@ from itertools import accumulate
 from statistics import median_low
 
 LEAST_SHARE = 0.1
+# Unlike trips, readings do not vary with the weather, so a day needs more of its usual number.
+LEAST_SHARE_OF_READINGS = 0.25
 LONGEST_GAP_DAYS = 7
 REACH_IN_TYPICAL_DAYS = 2
 SAMPLES = 41

@@ -16,6 +16,11 @@ CLOSED_BELOW = 0.1
 # A time of day is a regular one if the network is open then on this share of its days.
 REGULAR_FROM = 1 / 3
 MIN_TRIPS_PER_DAY = 1.0
+# A station with a capacity in under this share of its slots is measured against its own range: the sum of
+# these quantiles of its bikes. Empty stays 0, and a station with 6 to 14 bikes swings around 0.5.
+OWN_RANGE_BELOW, OWN_RANGE_QUANTILES = 0.9, (0.02, 0.998)
+# Above this share of such stations, a group is not described as so and so full.
+OWN_RANGE_SHARE = 0.2
 
 SignalKind = Literal["fill", "flow"]
 
@@ -31,6 +36,12 @@ class Signal:
     values: np.ndarray
     is_working_day: np.ndarray
     daily_trips: np.ndarray | None = None
+    is_own_range: np.ndarray | None = None
+    """Under fill, the stations whose values are shares of their own range, for lack of a capacity."""
+
+    def has_own_range(self, stations: np.ndarray) -> bool:
+        """Whether so many of these stations lack a capacity that "% full" would be untrue of them."""
+        return self.is_own_range is not None and bool(self.is_own_range[stations].mean() > OWN_RANGE_SHARE)
 
     @property
     def kind(self) -> SignalKind:
@@ -61,6 +72,13 @@ class NamedSignal:
     def ids_of(self, positions: np.ndarray) -> pd.Categorical:
         """As categories, since some frames repeat each id thousands of times."""
         return pd.Categorical.from_codes(positions, self.station_ids)
+
+
+def preferred_signals(wanted: str, fill_days: int, flow_days: int) -> list[str]:
+    """The kinds to try in turn. auto is fill, unless trips cover over twice as many days."""
+    if wanted != "auto":
+        return [wanted]
+    return ["flow", "fill"] if flow_days > 2 * fill_days else ["fill", "flow"]
 
 
 def flow_signal(net_flow: np.ndarray, daily_trips: np.ndarray, is_working_day: np.ndarray) -> Signal:

@@ -2,17 +2,26 @@
 
 import math
 from numbers import Real
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, BiclusterMixin
+from sklearn.utils.validation import check_is_fitted
 
 from bikeseg_pipeline.analysis.biclustering.effect_grid import EffectGrid
 from bikeseg_pipeline.analysis.biclustering.effects import Effect, Model
 from bikeseg_pipeline.analysis.biclustering.inputs import prepare
 from bikeseg_pipeline.analysis.biclustering.searches import Search, find_biclusters
 from bikeseg_pipeline.analysis.biclustering.sweep import elbow_delta, sweep_grid
+from bikeseg_pipeline.errors import BadInput, NotEnoughData
+from bikeseg_pipeline.figures import biclusters as figures
+from bikeseg_pipeline.figures.style import paper_figure
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+CURVES_DRAWN = 60
 
 
 class FunctionalBiclustering(BiclusterMixin, BaseEstimator):
@@ -103,3 +112,18 @@ class FunctionalBiclustering(BiclusterMixin, BaseEstimator):
             if model.day_effect != "none":
                 self.day_effects_.append(at_all_times(fit.day_effects[np.argsort(block.days)]))
         return self
+
+    def plot(self, curves: ArrayLike | None = None, top: int = 9) -> "Figure":
+        """The templates of the largest biclusters. Given the fitted `curves`, some lie behind each."""
+        check_is_fitted(self)
+        if not len(templates := self.templates_[:top]):
+            raise NotEnoughData("there is no bicluster to draw: try a larger delta")
+        members = [templates[:0]] * len(templates)
+        if curves is not None:
+            if (values := np.asarray(curves)).shape != (*self.labels_.shape, templates.shape[1]):
+                raise BadInput(f"curves must be those that were fitted, but has the shape {values.shape}.")
+            members = [values[self.labels_ == number + 1] for number in range(len(templates))]
+            members = [own[:: -(-len(own) // CURVES_DRAWN)] for own in members]
+        sizes = np.bincount(self.labels_.ravel())[1 : top + 1]
+        titles = [f"Bicluster {number} ({size:,}\u00a0curves)" for number, size in enumerate(sizes, 1)]
+        return paper_figure(figures.templates(members, templates, titles))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from bikeseg_pipeline.analysis.biclustering import FunctionalBiclustering
+from bikeseg_pipeline.analysis.biclustering.estimator import FunctionalBiclustering
 from bikeseg_pipeline.analysis.biclustering.naming import bicluster_type, stocks_of
 from bikeseg_pipeline.analysis.biclustering.pattern_names import distinct_names, pattern_text
 from bikeseg_pipeline.analysis.biclustering.patterns import Patterns, gather_patterns

@@ -4,6 +4,7 @@ Stations are positions in the caller's list, and times are seconds since 1970. A
 has pickups first. A cell is an hour of a kind of day: 0 to 23 on days off, and 24 to 47 on working days.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,6 +20,10 @@ UNLIMITED = 10_000
 DAWN_HOUR = 4
 # A smaller change is never put down to a van.
 VAN_MIN_BIKES = 4
+# Closer readings add little, and a feed that is polled every minute would fill the memory.
+THINNING_S = 240
+
+Columns = dict[str, np.ndarray]
 
 
 class Hours(NamedTuple):
@@ -117,6 +122,15 @@ class Intervals(NamedTuple):
         sums = np.zeros((stations, len(hours.start), values.shape[1]), np.float32)
         _add_by_hour(self.station, self.hour, values, sums)
         return sums
+
+
+def thinned(batches: Iterable[Columns]) -> Iterator[Columns]:
+    """Of `Readings` in batches, each station's first in each span, and every one out of service."""
+    before = np.nan
+    for batch in batches:
+        span = batch["station"] * 1e8 + np.floor(batch["time"] / THINNING_S)
+        is_kept, before = (np.diff(span, prepend=before) != 0) | (batch["bikes"] < 0), span[-1]
+        yield batch if is_kept.all() else {name: column[is_kept] for name, column in batch.items()}
 
 
 def first_rows(station: np.ndarray, stations: int) -> np.ndarray:

@@ -1,9 +1,11 @@
 """The matrix of dynamic time warping distances: input checks, precision, and the division of work."""
 
 import math
+import sys
 from functools import partial
 from itertools import pairwise
 from numbers import Integral
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,18 +25,27 @@ MOST_TASKS = 1024
 LONG_TASK_CELLS = 2_000_000_000
 
 
-def dtw_matrix(series: ArrayLike, radius: int | None = None, *, scheduler: str | None = None) -> np.ndarray:
+@overload
+def dtw_matrix(
+    series: np.ndarray, radius: int | None = None, *, scheduler: str | None = None
+) -> np.ndarray: ...
+@overload
+def dtw_matrix(series: Any, radius: int | None = None, *, scheduler: str | None = None) -> Any: ...
+def dtw_matrix(series: ArrayLike, radius: int | None = None, *, scheduler: str | None = None) -> Any:
     """The DTW distance between every two series: (n, T) -> (n, n), within 1e-4 of its exact value.
 
     The distance is the square root of the least sum of squared differences along a warping path.
     `radius` keeps the path within that many steps of the diagonal, as tslearn's `sakoe_chiba_radius`
     does; None leaves it free. `scheduler` is the address of a Dask cluster to do the work on.
+    A DataFrame with a row for each series gives a DataFrame with its index on both axes.
 
     >>> dtw_matrix([[0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 3]], radius=1).round(2)
     array([[0.  , 0.  , 3.16],
            [0.  , 0.  , 3.16],
            [3.16, 3.16, 0.  ]])
     """
+    pandas = sys.modules.get("pandas")  # Whoever has a DataFrame has imported it.
+    index = series.index if pandas and isinstance(series, pandas.DataFrame) else None
     values = _as_rows(series)
     count, length = values.shape
     if radius is not None and (isinstance(radius, bool) or not isinstance(radius, Integral) or radius < 0):
@@ -43,7 +54,8 @@ def dtw_matrix(series: ArrayLike, radius: int | None = None, *, scheduler: str |
     lows, highs = values.min(axis=1), values.max(axis=1)
     peaks = np.maximum(-lows, highs)
     if not np.isfinite(peaks).all():
-        raise ValueError(f"series {np.isfinite(peaks).argmin()} holds NaN or infinite values.")
+        name = (range(count) if index is None else index)[np.isfinite(peaks).argmin()]
+        raise ValueError(f"series {name} holds NaN or infinite values.")
 
     matrix = np.full((count, count), np.nan)
     tiles = _lower_triangle_tiles(count)
@@ -58,7 +70,7 @@ def dtw_matrix(series: ArrayLike, radius: int | None = None, *, scheduler: str |
     if len(tiles):
         scale = _scale_for(np.float64, peaks.max())
         _fill(matrix, values, tiles, reach, np.float64, scale, 0.0, np.zeros(count), scheduler)
-    return matrix
+    return pandas.DataFrame(matrix, index, index, copy=False) if pandas and index is not None else matrix
 
 
 def _as_rows(series: ArrayLike) -> np.ndarray:

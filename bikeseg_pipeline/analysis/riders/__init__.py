@@ -1,1 +1,1 @@
-"""Rider segments by the method of the MBTA report. `month.segment_month` runs it all; start reading there."""
+"""Rider segments by the method of the MBTA report. `estimator` is the way in, and `month` runs it all."""

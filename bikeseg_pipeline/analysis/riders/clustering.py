@@ -1,6 +1,7 @@
 """One clustering step: fit each k on a sample, keep the best by Calinski-Harabasz, assign every rider."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Protocol, Self
@@ -67,6 +68,16 @@ class Candidate:
     clusters: int
     score: float
     model: Model
+    describe: Callable[[RiderCounts], csr_array]
+    """Gives the rows that the model takes."""
+
+    def memberships(self, counts: RiderCounts) -> np.ndarray:
+        starts = range(0, len(counts), CHUNK_RIDERS)
+        return np.vstack(
+            parallel_map(
+                lambda at: self.model.memberships(self.describe(counts[at : at + CHUNK_RIDERS])), starts
+            )
+        )
 
 
 def seeded_sample(riders: int, options: RiderOptions) -> np.ndarray:
@@ -114,7 +125,7 @@ def cluster(
         if algorithm == "lda":
             model = Topics(fit_topics(rows, model.memberships(points)))
         model, labels = _dissolve_small_clusters(model, rows, smallest)
-        return Candidate(k, int(labels.max()) + 1, calinski_harabasz(points, labels), model)
+        return Candidate(k, int(labels.max()) + 1, calinski_harabasz(points, labels), model, describe)
 
     # Fewer distinct points than k is no fault: the empty clusters are dissolved.
     with (
@@ -126,10 +137,7 @@ def cluster(
     candidates.sort(key=lambda candidate: -np.nan_to_num(candidate.score))
     if not candidates or candidates[0].clusters == 1:
         return whole, candidates
-    chunks = (counts[start : start + CHUNK_RIDERS] for start in range(0, len(counts), CHUNK_RIDERS))
-    return np.vstack(
-        parallel_map(lambda chunk: candidates[0].model.memberships(describe(chunk)), chunks)
-    ), candidates
+    return candidates[0].memberships(counts), candidates
 
 
 def _fit_centres(points: csr_array, k: int, seed: int) -> Centres:

@@ -72,6 +72,11 @@ def indicator(labels: np.ndarray, columns: int) -> csr_array:
     return csr_array((np.ones(rows, np.float32), labels, np.arange(rows + 1)), shape=(rows, columns))
 
 
+def tally(riders: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
+    """Trips by rider and column, from those of each trip."""
+    return csr_array((np.ones(len(riders), np.float32), (riders, columns)), shape=shape)
+
+
 def uses_excluded_product(counts: RiderCounts, options: RiderOptions) -> np.ndarray:
     """Whether each rider made any trip on an excluded product."""
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from bikeseg_pipeline.analysis.riders.counts import HOURS_OF_WEEK, RiderCounts
+from bikeseg_pipeline.analysis.riders.counts import HOURS_OF_WEEK, RiderCounts, tally
 from bikeseg_pipeline.analysis.riders.features import habits
 
 
@@ -17,14 +17,14 @@ def feature_table(
 ) -> pa.Table:
     """The six feature sets, from each trip's `hour` and the places of its `rider`, `zone` and `ticket`."""
 
-    def tally(column: str, width: int) -> csr_array:
+    def counted(column: str, width: int) -> csr_array:
         rows, columns = (each.to_numpy() for each in trips.select(["rider", column]).drop_null().columns)
-        return csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=(len(rider_ids), width))
+        return tally(rows, columns, (len(rider_ids), width))
 
     counts = RiderCounts(
-        hours=tally("hour", HOURS_OF_WEEK),
-        zones=tally("zone", len(zone_names)),
-        tickets=tally("ticket", len(ticket_ids)),
+        hours=counted("hour", HOURS_OF_WEEK),
+        zones=counted("zone", len(zone_names)),
+        tickets=counted("ticket", len(ticket_ids)),
         zone_names=zone_names,
         products=pd.DataFrame({"ticket_id": ticket_ids}),
     )

@@ -10,7 +10,7 @@ from bikeseg_pipeline.analysis.riders.continuity import carry_ids, segment_signa
 from bikeseg_pipeline.analysis.riders.counts import RiderCounts, indicator, uses_excluded_product
 from bikeseg_pipeline.analysis.riders.naming import describe_segments
 from bikeseg_pipeline.analysis.riders.options import RiderOptions
-from bikeseg_pipeline.analysis.riders.pipelines import segment_riders
+from bikeseg_pipeline.analysis.riders.pipelines import Segmentation, segment_riders
 from bikeseg_pipeline.analysis.riders.profiles import profile_segments, published
 
 
@@ -31,6 +31,9 @@ class RiderMonth:
     candidates: pd.DataFrame
     signatures: pd.DataFrame
     """For other months to recognise these segments by. Small cells are not withheld from it."""
+    segmentation: Segmentation
+    id_of_label: np.ndarray
+    """The `segment_id` of each label of `segmentation`."""
 
 
 def filter_riders(counts: RiderCounts, options: RiderOptions) -> tuple[np.ndarray, np.ndarray]:
@@ -64,4 +67,6 @@ def segment_month(
         tickets=with_ids(published(profiles.tickets)),
         candidates=found.candidates,
         signatures=with_ids(signatures),
+        segmentation=found,
+        id_of_label=ids,
     )

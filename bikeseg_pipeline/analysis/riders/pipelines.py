@@ -23,6 +23,24 @@ class Segmentation:
     labels: np.ndarray
     mixtures: csr_array
     candidates: pd.DataFrame
+    steps: "list[_Step]"
+
+    def predict(self, counts: RiderCounts, options: RiderOptions) -> np.ndarray:
+        """The labels of other riders, whose counts have the same zones and tickets as columns."""
+        is_frequent = counts.trips > (options.frequent_trips or 0)
+        strata = {"all": np.ones(len(counts), bool), "frequent": is_frequent, "infrequent": ~is_frequent}
+        rows_of = {name: np.flatnonzero(is_in) for name, is_in in strata.items()}
+        applied = []
+        for step in self.steps:
+            rows, clusters = rows_of[step.group_name], step.memberships.shape[1]
+            memberships = np.ones((len(rows), clusters))
+            if clusters > 1 and len(rows):
+                memberships = step.candidates[0].memberships(counts[rows])
+            if step.step == "segments":
+                applied.append(replace(step, rows=rows, memberships=memberships))
+            for group in range(clusters):
+                rows_of[f"{step.group_name} {group + 1}"] = rows[memberships.argmax(axis=1) == group]
+        return _labels(applied, len(counts))
 
 
 @dataclass(frozen=True)
@@ -61,6 +79,7 @@ def segment_riders(counts: RiderCounts, options: RiderOptions) -> Segmentation:
         labels=_labels(last_steps, len(counts)),
         mixtures=mixtures,
         candidates=candidates.sort_values(["step", "group_name", "k"], ignore_index=True),
+        steps=steps,
     )
 
 

@@ -15,4 +15,6 @@ sentences   a segment's day in words
 confidence  how likely other weeks are to place a station alike
 model       all of these in one call
 frames      the results as frames
+prediction  placing new stations in them
+estimator   `StationSegmenter`, the way in for users and for the pipeline
 """

@@ -12,7 +12,7 @@ from bikeseg_pipeline.analysis.segments.folds import Fold
 from bikeseg_pipeline.analysis.segments.methods import METHODS, NOISE, membership
 from bikeseg_pipeline.analysis.segments.options import SegmentOptions
 from bikeseg_pipeline.analysis.segments.scores import chance_level, explained_variance, intrinsic_scores
-from bikeseg_pipeline.errors import BikesegError
+from bikeseg_pipeline.errors import BadInput
 
 # Held-out scores this close are a tie, and the fewer segments win.
 TIE = 0.005
@@ -57,7 +57,7 @@ def choose_segments(
     """
     stations = len(comparison.distances)
     if options.k and options.k > stations:
-        raise BikesegError(f"segments.k is {options.k}, but only {stations} stations have enough data.")
+        raise BadInput(f"segments.k is {options.k}, but only {stations} stations have enough data.")
     min_stations = smallest_segment(options, stations)
     trials = [
         (method, _settings(method, comparison, options, min_stations))
@@ -133,7 +133,7 @@ def _choose(own: pd.DataFrame, options: SegmentOptions) -> int:
     if options.k:
         allowed = own[own.segments == options.k]
         if allowed.empty:
-            raise BikesegError(f"DBSCAN finds {options.k} segments at no radius: unset k, or set dbscan_eps")
+            raise BadInput(f"DBSCAN finds {options.k} segments at no radius: unset k, or set dbscan_eps")
     else:
         allowed = own[own.is_eligible & own.segments.between(2, options.max_k)]
     if options.choose_by == "silhouette" or allowed.held_out_r2.isna().all():

@@ -83,7 +83,7 @@ def station_segments(found: Segmentation) -> pd.DataFrame:
 
 def segments(found: Segmentation, own_names: Mapping[int, str]) -> pd.DataFrame:
     """`own_names` are the user's, by segment id. A generated name that one takes gets its id added."""
-    kinds, rows = [kind.name for kind in found.profiles.kinds], []
+    signal, kinds, rows = found.named.signal, [kind.name for kind in found.profiles.kinds], []
     taken = {name.casefold() for segment, name in own_names.items() if segment in found.names}
     for segment, members in _members(found).items():
         name = found.names[segment]
@@ -91,7 +91,8 @@ def segments(found: Segmentation, own_names: Mapping[int, str]) -> pd.DataFrame:
             segment, f"{name.text} #{segment}" if name.text.casefold() in taken else name.text
         )
         template = found.profiles.typical_days[members].mean(axis=0, dtype=np.float64)
-        habits = describe_template(dict(zip(kinds, template, strict=True)), found.named.signal.kind)
+        is_own_range = signal.has_own_range(found.profiles.stations[members])
+        habits = describe_template(dict(zip(kinds, template, strict=True)), signal.kind, is_own_range)
         medoid = members[found.comparison.distances[np.ix_(members, members)].sum(axis=1).argmin()]
         rows.append(
             {

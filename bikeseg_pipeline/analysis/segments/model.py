@@ -1,4 +1,4 @@
-"""Fitting the segments, or updating standing ones: the one way in for every caller."""
+"""Fitting the segments, or updating standing ones."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

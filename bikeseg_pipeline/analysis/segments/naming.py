@@ -4,15 +4,16 @@ A name is a use, such as "Residential", and may go on with a detail, such as "of
 test on the stations' own traits, and a name is true of a station that passes both.
 """
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from bikeseg_pipeline.analysis.day_shapes import EMPTY_UP_TO, FULL_FROM, NOTABLE_SWING
 from bikeseg_pipeline.analysis.segments.roles import ROLES
-from bikeseg_pipeline.analysis.station_signal import SignalKind
+from bikeseg_pipeline.analysis.station_signal import OWN_RANGE_SHARE, SignalKind
 
 TRUE_OF, CLEARLY_TRUE_OF = 0.8, 0.9
 MOST_WORDS = 4
@@ -70,6 +71,12 @@ def name_segments(
         )
         for row, column in zip(*linear_sum_assignment(costs.to_numpy()), strict=True):
             names[namesakes[row]] = options[row][costs.columns[column]][1]
+    if signal == "fill":
+        for each in ids:
+            if 1 - traits.has_docks[labels == each].mean() > OWN_RANGE_SHARE:
+                names[each] = replace(
+                    names[each], test=re.sub("full|of its docks", "of its own range", names[each].test)
+                )
     return dict(sorted(names.items()))
 
 
@@ -139,7 +146,7 @@ def _details(traits: pd.DataFrame, signal: SignalKind) -> list[Phrase]:
     is_commuted = traits.role.isin(["residential", "workplace"])
     moves = ~traits.role.isin(["steady", "mixed"])
     notable = NOTABLE_SWING[signal]
-    return [
+    details = [
         _phrase("mostly empty", f"is at most {EMPTY_UP_TO * 100:.0f} % full on average", fill <= EMPTY_UP_TO),
         _phrase("mostly full", f"is at least {FULL_FROM * 100:.0f} % full on average", fill >= FULL_FROM),
         _phrase("often empty", "has no bike for 2 hours a day or more", traits.hours_empty >= 2),
@@ -173,6 +180,11 @@ def _details(traits: pd.DataFrame, signal: SignalKind) -> list[Phrase]:
         _phrase("quiet", "has fewer trips than the median station", traits.relative_trips < 1),
         _phrase("under half full", "is under half full on average", fill < 0.5),
         _phrase("rarely empty", "has no bike for under half an hour a day", traits.hours_empty < 0.5),
+    ]
+    # Without a capacity, nothing says when a station is full.
+    has_docks = traits.has_docks.to_numpy(dtype=bool)
+    return [
+        replace(each, passes=each.passes & has_docks) if "full" in each.words else each for each in details
     ]
 
 

@@ -91,7 +91,7 @@ class Profiles:
 
 
 def profile_stations(
-    signal: Signal, min_coverage: float = 0.5, is_unusual: np.ndarray | None = None
+    signal: Signal, min_coverage: float = 0.5, is_unusual: np.ndarray | None = None, fewest: int = 2
 ) -> Profiles:
     """Sort out the stations with too little data, and weigh the days. Unusual days count for nothing."""
     is_known = ~np.isnan(signal.values)
@@ -122,10 +122,11 @@ def profile_stations(
         )
 
     stations = np.setdiff1d(np.arange(len(coverage)), list(left_out))
-    if len(stations) < 2:
+    if len(stations) < fewest:
         example = f" (the best of the rest: {left_out[max(left_out, key=coverage.item)]})" if left_out else ""
         raise NotEnoughData(
-            f"segments need 2 stations with enough data; {len(stations)} of {len(coverage)} have it{example}"
+            f"segments need {fewest} station{'s' * (fewest > 1)} with enough data; "
+            f"{len(stations)} of {len(coverage)} have it{example}"
         )
     movements = np.array([known_mean(np.abs(np.diff(signal.values[each])), axis=1) for each in stations])
     weights = _day_weights(movements, kinds)

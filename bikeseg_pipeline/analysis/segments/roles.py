@@ -101,7 +101,7 @@ def _stock_figures(profiles: Profiles) -> dict[str, np.ndarray | float]:
     if signal.kind == "flow":
         traffic = signal.traffic[profiles.stations]
         unknown = dict.fromkeys(("mean_fill", "hours_empty", "hours_full"), np.nan)
-        return {**unknown, "relative_trips": traffic / np.median(traffic)}
+        return {**unknown, "relative_trips": traffic / np.median(traffic), "has_docks": False}
     figures = []
     for station in profiles.stations:
         fill = signal.values[station, is_usual].ravel()
@@ -115,4 +115,5 @@ def _stock_figures(profiles: Profiles) -> dict[str, np.ndarray | float]:
         "hours_empty": hours_empty,
         "hours_full": hours_full,
         "relative_trips": np.nan,
+        "has_docks": signal.is_own_range is None or ~signal.is_own_range[profiles.stations],
     }

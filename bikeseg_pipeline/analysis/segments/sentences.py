@@ -7,18 +7,20 @@ from bikeseg_pipeline.analysis.segments.profiles import DAY_OFF, WORKING_DAY
 from bikeseg_pipeline.analysis.station_signal import SignalKind
 
 
-def describe_template(template: dict[str, np.ndarray], signal: SignalKind) -> str:
+def describe_template(template: dict[str, np.ndarray], signal: SignalKind, is_own_range: bool = False) -> str:
     """`template` maps a kind of day to its curve. It is a mean, and single stations may swing more."""
     when = {WORKING_DAY: "on working days", DAY_OFF: "on days off"}
-    return "; ".join(f"{when[kind]} {_habit(DayShape(curve, signal))}" for kind, curve in template.items())
+    unit = "of its own range" if is_own_range else "full"
+    habits = (f"{when[kind]} {_habit(DayShape(curve, signal), unit)}" for kind, curve in template.items())
+    return "; ".join(habits)
 
 
-def _habit(shape: DayShape) -> str:
+def _habit(shape: DayShape, unit: str) -> str:
     moves = shape.moves()
     if shape.signal == "fill":
         if not moves:
-            return f"averages about {100 * shape.level:.0f} % full"
-        extent = f"between {100 * shape.stock.min():.0f} % and {100 * shape.stock.max():.0f} % full"
+            return f"averages about {100 * shape.level:.0f} % {unit}"
+        extent = f"between {100 * shape.stock.min():.0f} % and {100 * shape.stock.max():.0f} % {unit}"
         verbs = ("empties", "refills" if moves[0].change < 0 else "fills")
         return f"{', '.join(f'{verbs[move.change > 0]} {_span(move)}' for move in moves)} ({extent})"
     if not moves:

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import date
 
 from bikeseg_pipeline.ingest import tables as raw
-from bikeseg_pipeline.ordinary_days import LEAST_SHARE, ordinary_days
+from bikeseg_pipeline.ordinary_days import LEAST_SHARE, LEAST_SHARE_OF_READINGS, ordinary_days
 from bikeseg_pipeline.preparation.cleaning import tables
 from bikeseg_pipeline.preparation.local_time import LATEST_POSSIBLE_TIME, days_at_once
 from bikeseg_pipeline.preparation.stations.lookup import ALIASES, ALIASES_IN_USE, with_stations
@@ -13,8 +13,6 @@ from bikeseg_pipeline.warehouse.checks import Check
 from bikeseg_pipeline.warehouse.query import Query, days_table, on_days, query, sql_files
 from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
 
-# Unlike trips, readings do not vary with the weather, so a day needs more of its usual number.
-LEAST_SHARE_OF_READINGS = 0.25
 # Where a network has many trips, a few lone readings are stray too; and the other way round.
 LEAST_SHARE_OF_ALL_ROWS = 0.015
 

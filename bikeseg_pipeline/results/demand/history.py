@@ -1,18 +1,22 @@
 """The analysed days' readings and trips, read into the arrays that the demand model takes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
-from bikeseg_pipeline.analysis.demand.history import UNLIMITED, History, Hours, Readings, TripEnds
+from bikeseg_pipeline.analysis.demand.history import (
+    UNLIMITED,
+    Columns,
+    History,
+    Hours,
+    Readings,
+    TripEnds,
+    thinned,
+)
 from bikeseg_pipeline.warehouse.query import Query, sql_files
 from bikeseg_pipeline.warehouse.session import Session
 
 sql = sql_files(__package__)
-
-# Closer readings add little, and a feed that is polled every minute would fill the memory.
-THINNING_S = 240
-Columns = dict[str, np.ndarray]
 
 
 def read_history(session: Session, timezone: str) -> History:
@@ -20,7 +24,7 @@ def read_history(session: Session, timezone: str) -> History:
     days = session.frame("SELECT day, is_working_day, has_flow AS has_trips FROM analysis_days ORDER BY day")
     numbers = stations[["station_id", "station"]]
     supply = sql("supply", readings=Query("FROM status WHERE day IN (SELECT day FROM analysis_days)"))
-    batches = _thinned(session.batches(sql("readings", supply=supply, stations=numbers, unlimited=UNLIMITED)))
+    batches = thinned(session.batches(sql("readings", supply=supply, stations=numbers, unlimited=UNLIMITED)))
     readings = Readings(**_joined(batches, station="i4", time="f8", bikes="i2", free="i2"))
     ends = TripEnds(
         **_joined(
@@ -31,15 +35,6 @@ def read_history(session: Session, timezone: str) -> History:
     is_covered = np.zeros((len(stations), len(days)), bool)
     is_covered[covered.station, np.searchsorted(days.day, covered.day)] = True
     return History(stations, days, Hours.of(days, timezone), readings, ends, is_covered)
-
-
-def _thinned(batches: Iterable[Columns]) -> Iterator[Columns]:
-    """Each station's first reading in each span, and every reading out of service."""
-    before = np.nan
-    for batch in batches:
-        span = batch["station"] * 1e8 + np.floor(batch["time"] / THINNING_S)
-        is_kept, before = (np.diff(span, prepend=before) != 0) | (batch["bikes"] < 0), span[-1]
-        yield batch if is_kept.all() else {name: column[is_kept] for name, column in batch.items()}
 
 
 def _joined(batches: Iterable[Columns], **types: str) -> Columns:

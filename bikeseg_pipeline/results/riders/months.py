@@ -6,8 +6,9 @@ from datetime import date
 import pandas as pd
 import pyarrow as pa
 
+from bikeseg_pipeline.analysis.riders.estimator import RiderSegmenter
 from bikeseg_pipeline.analysis.riders.frames import as_maps, counts_from_features, feature_table
-from bikeseg_pipeline.analysis.riders.month import filter_riders, segment_month
+from bikeseg_pipeline.analysis.riders.month import filter_riders
 from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.analysis.riders.zones import UNKNOWN, station_zones
 from bikeseg_pipeline.digests import digest_of
@@ -81,7 +82,7 @@ def _segments(run: Run, month: date) -> dict[Table, Rows]:
         }
     )
     try:
-        found = segment_month(counts, days, options, known)
+        found = RiderSegmenter(**options.model_dump()).fit_counts(counts, days, known).month_
     except NotEnoughData as reason:
         return {tables.RIDER_ANALYSES: analysis.assign(skipped=str(reason))}
     riders = {"rider_id": rider_ids.take(found.rows), "segment_id": found.segment_ids}

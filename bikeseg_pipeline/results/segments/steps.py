@@ -45,23 +45,25 @@ SETTINGS = ["segments", "days"]
 )
 def find_segments(run: Run) -> Result:
     """Compares the stations' typical days by DTW, updates or draws the segments, and names them."""
-    import pandas as pd
-
     from bikeseg_pipeline.analysis.segments import frames
-    from bikeseg_pipeline.analysis.segments.model import segment_stations
+    from bikeseg_pipeline.analysis.segments.estimator import StationSegmenter
     from bikeseg_pipeline.preparation.series.signal import read_signal
 
     options = run.options(SegmentOptions)
     with run.warehouse.reading() as session:
-        named = read_signal(session, options.signal)
-        days = pd.DatetimeIndex(named.days).date
-        is_unusual = pd.Index(days).isin(session.column(UNUSUAL_DAYS))
+        named, unusual_days = read_signal(session, options.signal), session.column(UNUSUAL_DAYS)
         # The stored models are this step's own past, so declaring them as an input would make a cycle.
         start = Start(None, "fit", "own settings")
         if run.is_standing:
-            start = StoredModels(session, run, named.signal.kind, days[0], days[-1]).start()
+            first_day, last_day = named.days[[0, -1]].astype("datetime64[D]").tolist()
+            start = StoredModels(session, run, named.signal.kind, first_day, last_day).start()
         earlier = read_model(session, start.revision)
-    found = segment_stations(named, options, is_unusual, earlier, start.mode, run.settings.dask_scheduler)
+    model = StationSegmenter(
+        **options.model_dump(exclude={"redraws"}),
+        unusual_days=unusual_days,
+        scheduler=run.settings.dask_scheduler,
+    )
+    found = model.fit_signal(named, earlier, start.mode).segmentation_
     reason = start.reason
     if reason == "update" and start.mode == "update" and found.is_fresh:
         reason = "better fit" if found.is_better_fit else "refit"
@@ -71,11 +73,11 @@ def find_segments(run: Run) -> Result:
             tables.LEFT_OUT_STATIONS: frames.left_out_stations(found),
             tables.DTW_DISTANCES: frames.dtw_distances(found),
             tables.DENDROGRAM: frames.dendrogram(found),
-            tables.CLUSTER_CANDIDATES: frames.cluster_candidates(found),
+            tables.CLUSTER_CANDIDATES: model.candidates_,
             tables.SEGMENTATION: frames.overview(found).assign(reason=reason),
-            tables.STATION_SEGMENTS: frames.station_segments(found),
-            tables.SEGMENTS: frames.segments(found, options.names),
-            tables.SEGMENT_TEMPLATES: frames.segment_templates(found),
+            tables.STATION_SEGMENTS: model.stations_.reset_index(),
+            tables.SEGMENTS: model.segments_.reset_index(),
+            tables.SEGMENT_TEMPLATES: model.templates_,
             tables.SEGMENT_DAYS: frames.segment_days(found),
         }
     )
