@@ -28,8 +28,8 @@ from bikeseg_pipeline.warehouse.step import Run
 Paths = str | os.PathLike | Iterable[str | os.PathLike]
 
 NEEDED = (ENRICHED_SERIES, FILE_ACCOUNTS, PRODUCTS, WEATHER, SUN_TIMES, HOLIDAYS)
-# Files have a warning of their own, and there are no partitions without Dagster.
-UNTOLD_CHECKS = ("no_file_refused", "days_have_partitions")
+# Refused files have a warning of their own, and the others have no bearing on an estimator.
+UNTOLD_CHECKS = ("no_file_refused", "days_have_partitions", "daylight_is_known")
 FILES_NAMED = 3
 
 FILES = Query(
@@ -169,6 +169,10 @@ def _report_omissions(session: Session, network: Network) -> None:
         notes.append(f"Left out {by_reason.sum():,} of {files.rows_read.sum():,} rows: {reasons}.")
     untold = {*UNTOLD_CHECKS, *["weather_is_known"] * (network.weather.source == "none")}
     verdicts = stored_verdicts(session, catalog.all_steps()).values()
-    notes += [each.complaint for each in verdicts if each.failing_rows and each.name not in untold]
+    notes += [
+        each.complaint
+        for each in verdicts
+        if each.complaint and each.failing_rows and each.name not in untold
+    ]
     for note in notes:
         warnings.warn(note, DataWarning, stacklevel=3)

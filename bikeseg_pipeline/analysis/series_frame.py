@@ -143,7 +143,8 @@ def _fill_signal(
     if is_own_range.any():
         is_scaled = is_own_range[rows.station]
         by_station = pd.Series(bikes[is_scaled & has_bikes]).groupby(rows.station[is_scaled & has_bikes])
-        scale = sum(map(by_station.quantile, OWN_RANGE_QUANTILES)).clip(1).reindex(range(stations))
+        least, most = map(by_station.quantile, OWN_RANGE_QUANTILES)
+        scale = (least + most).clip(1).reindex(range(stations))
         fill = np.where(is_scaled, (bikes / scale.to_numpy()[rows.station]).clip(0, 1), fill)
     # Rounded as the warehouse's values are, since a bicluster search can turn on the last digit.
     totals, minutes = rows.by_slot(fill.astype(np.float32).astype(float), days)

@@ -17,7 +17,7 @@ def _bars(loss: str, **values: object) -> Row:
 def by_hour(days: Mapping[str, Row], has_losses: bool) -> Chart:
     """`days` has, by kind of day, lists of the 24 hours' `pickups`, `returns` and their losses."""
     hours, losses = [hour + 0.5 for hour in range(24)], LOSSES if has_losses else {}
-    charts = []
+    charts: list[tuple[str, Chart]] = []
     for kind, day in days.items():
         traces = [_bars(loss, x=hours, y=day[loss]) for loss in losses]
         for column, (name, dash) in WANTED.items():

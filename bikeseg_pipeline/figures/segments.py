@@ -26,7 +26,7 @@ def templates(
     segments: Sequence[Row], curves: Mapping[int, Mapping[str, Row]], signal: str, is_own_range: bool
 ) -> Chart:
     """`curves` has, by segment id and kind of day, lists of `minute_of_day`, `value`, `low` and `high`."""
-    charts = []
+    charts: list[tuple[str, Chart]] = []
     for segment in segments:
         traces = []
         for kind, day in curves[segment["segment_id"]].items():
@@ -68,7 +68,7 @@ def scores(candidates: Sequence[Row], score: str) -> Chart:
     factor, suffix = (100, " %") if score == "carry_over" else (1, "")
     traces = []
     for method in sorted({row["method"] for row in shown}, key=lambda name: (name == chosen["method"], name)):
-        rows = [row for row in shown if row["method"] == method]
+        rows, label = [row for row in shown if row["method"] == method], method.replace("_", " ")
         colour, width = (COLOURS["ink"], 2) if method == chosen["method"] else (COLOURS["faint"], 1)
         fills = [colour if row["is_eligible"] else "#fff" for row in rows]
         traces.append(
@@ -82,7 +82,7 @@ def scores(candidates: Sequence[Row], score: str) -> Chart:
                 # DBSCAN's settings are radii, which give no orderly run of segment counts.
                 "mode": "markers" if method == "dbscan" else "lines+markers",
                 "marker": {"size": 6, "color": fills, "line": {"color": colour, "width": 1}},
-                "hovertemplate": f"{method.replace('_', ' ')}, k = %{{x}}: %{{y:.2~r}}{suffix}<extra></extra>",
+                "hovertemplate": f"{label}, k = %{{x}}: %{{y:.2~r}}{suffix}<extra></extra>",
             }
         )
     if chosen[score] is not None:

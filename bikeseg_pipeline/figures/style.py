@@ -52,7 +52,7 @@ def axis(title: str | None = None, **options: Any) -> Row:
 def hour_axis(**options: Any) -> Row:
     ticks = [0, 6, 12, 18]
     labels = {"tickvals": ticks, "ticktext": list(map(clock, ticks)), "tickangle": 0}
-    return axis(**{"range": [0, 24], "zeroline": False} | labels | options)
+    return axis(range=[0, 24], zeroline=False) | labels | options
 
 
 def fill_title(is_own_range: bool) -> str:

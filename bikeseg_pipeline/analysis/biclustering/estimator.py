@@ -120,7 +120,7 @@ class FunctionalBiclustering(BiclusterMixin, BaseEstimator):
             raise NotEnoughData("there is no bicluster to draw: try a larger delta")
         members = [templates[:0]] * len(templates)
         if curves is not None:
-            if (values := np.asarray(curves)).shape != (*self.labels_.shape, templates.shape[1]):
+            if (values := np.asarray(curves, float)).shape != (*self.labels_.shape, templates.shape[1]):
                 raise BadInput(f"curves must be those that were fitted, but has the shape {values.shape}.")
             members = [values[self.labels_ == number + 1] for number in range(len(templates))]
             members = [own[:: -(-len(own) // CURVES_DRAWN)] for own in members]

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from bikeseg_pipeline.analysis.biclustering.estimator import FunctionalBiclustering
 from bikeseg_pipeline.analysis.biclustering.naming import bicluster_type, stocks_of
-from bikeseg_pipeline.analysis.biclustering.pattern_names import distinct_names, pattern_text
+from bikeseg_pipeline.analysis.biclustering.pattern_names import distinct_names, in_own_range, pattern_text
 from bikeseg_pipeline.analysis.biclustering.patterns import Patterns, gather_patterns
 from bikeseg_pipeline.analysis.day_curves import flow_noise
 from bikeseg_pipeline.analysis.station_signal import NamedSignal, ratio
@@ -78,6 +78,10 @@ def _pattern_frame(
         for cells, shown, share in zip(
             members, stocks_of(templates, kind), day_means["working_day_share"], strict=True
         )
+    ]
+    texts = [
+        in_own_range(text) if named.signal.has_own_range(cells // day_count) else text
+        for text, cells in zip(texts, members, strict=True)
     ]
     sizes = np.array([len(cells) for cells in members], np.int64)
     return pd.DataFrame(

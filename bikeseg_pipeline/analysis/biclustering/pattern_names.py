@@ -1,5 +1,6 @@
 """A pattern's name, which most of its curves must bear out, and a sentence on their mean."""
 
+import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -54,6 +55,18 @@ def pattern_text(
         course = _fill_course(100 * shown)
     description = f"On average {course}. {100 * working_day_share:.0f} % of its curves are of working days."
     return PatternText(type_, name or type_.capitalize(), qualifiers, description)
+
+
+def in_own_range(text: PatternText) -> PatternText:
+    """For stations without a capacity, of which nothing says when they are full."""
+
+    def reworded(words: str) -> str:
+        words = words.replace("Always full", "Always well stocked")
+        return re.sub(r"\bfull\b", "of own range", words)
+
+    return PatternText(
+        text.type, reworded(text.name), tuple(map(reworded, text.qualifiers)), reworded(text.description)
+    )
 
 
 def distinct_names(texts: list[PatternText]) -> list[str]:

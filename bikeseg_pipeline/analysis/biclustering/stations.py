@@ -49,6 +49,11 @@ class StationBiclustering(BaseEstimator):
     model_ : The `FunctionalBiclustering` of the curves.
     """
 
+    biclusters_: pd.DataFrame
+    patterns_: pd.DataFrame
+    cells_: pd.DataFrame
+    curves_: pd.DataFrame
+
     def __init__(
         self,
         delta: float | None = None,

@@ -56,6 +56,16 @@ class DemandEstimator(BaseEstimator):
         `station_stock`.
     """
 
+    demand_: pd.DataFrame
+    losses_: pd.DataFrame
+    docks_: pd.DataFrame
+    dock_advice_: pd.DataFrame
+    network_: pd.DataFrame
+    targets_: pd.DataFrame
+    dock_moves_: pd.DataFrame
+    van_visits_: pd.DataFrame
+    stock_: pd.DataFrame
+
     def __init__(
         self,
         *,
