@@ -133,7 +133,7 @@ def demo(shared_city):
         write_city(generate_city(), city.folder / "inbox")
         city.run()
 
-    return shared_city("demo", {"timezone": "Europe/Lisbon", "country": "PT"}, build)
+    return shared_city("demo", {"timezone": "Europe/Lisbon", "country": "PT", "synthetic": True}, build)
 
 
 @pytest.fixture(scope="session")

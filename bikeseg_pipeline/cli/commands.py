@@ -35,7 +35,8 @@ def demo() -> None:
 
     os.environ["BIKESEG_OFFLINE"] = "1"
     project, city = Project.current(), generate_city()
-    project.add("demo", timezone=city.timezone, country=city.country, stale_after_days=36_500)
+    region = {"timezone": city.timezone, "country": city.country}
+    project.add("demo", title="Demo city", synthetic=True, stale_after_days=36_500, **region)
     write_city(city, project.folder / "demo" / "inbox")
     print("The demo city is synthetic. One of its files is broken on purpose.")
     run_network(project, "demo")

@@ -20,6 +20,7 @@ COLOURS = {
     "faint": "#bfc3c9",
     "rule": "#e6e5e1",
     "paper": "#f7f6f3",
+    "land": "#e9e9e5",
 }
 WEEK_SCALE = ["#f4f3ef", "#b9c7d9", "#5a74a0", "#1c2450"]
 BICLUSTER_TYPES = {
@@ -59,10 +60,15 @@ SHAPES = ["circle", "square", "diamond", "triangle-up", "triangle-down", "cross"
 def add_colours(segments: list[dict[str, Any]]) -> None:
     """The first segments of each place get its own colours, and the others what is left."""
     taken: set[str] = set()
-    for segment, shape in zip(segments, cycle(SHAPES)):
+    for segment in segments:
         colour = next((own for own in PLACES.get(segment["place"], []) if own not in taken), None)
-        segment |= {"colour": colour, "shape": shape}
+        segment["colour"] = colour
         taken |= {colour} if colour else set()
     spare = chain((colour for colour in SPARE if colour not in taken), cycle(SPARE))
-    for segment in segments:
-        segment["colour"] = segment["colour"] or next(spare)
+    looks = set()
+    for first, segment in enumerate(segments):
+        colour = segment["colour"] = segment["colour"] or next(spare)
+        # Once the colours are used up, those that share one must differ in shape.
+        shapes = [SHAPES[(first + step) % len(SHAPES)] for step in range(len(SHAPES))]
+        segment["shape"] = next((shape for shape in shapes if (colour, shape) not in looks), shapes[0])
+        looks.add((colour, segment["shape"]))

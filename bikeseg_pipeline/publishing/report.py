@@ -1,5 +1,6 @@
 """The report: one HTML file with the sections' content, their templates and scripts, and plotly.js."""
 
+import re
 from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
@@ -11,48 +12,75 @@ from bikeseg_pipeline import catalog
 from bikeseg_pipeline.figures import palette
 from bikeseg_pipeline.publishing.trust import analysis_facts, trust_section
 from bikeseg_pipeline.report import sketches, wording
-from bikeseg_pipeline.report.section import Content, Row
+from bikeseg_pipeline.report.section import Row
 from bikeseg_pipeline.warehouse.session import Session
 
 SHELL = Path(__file__).with_name("page")
+SHARED_SCRIPTS = ("common.js", "saving.js", "charts.js", "streets.js", "map.js", "map_layers.js", "trust.js")
+MACROS = ("station_link", "segment_link", "mark", "swatch", "absent", "some_stations")
 
 
 def report_html(session: Session) -> str:
-    facts, trust = analysis_facts(session), trust_section(session)
-    data: Row = {
-        "has_street_map": facts["network"]["street_map"] == "True",
-        "colours": palette.COLOURS,
-        "week_scale": palette.WEEK_SCALE,
-        "days": session.column("SELECT day::VARCHAR FROM analysis_days ORDER BY day"),
-        "is_working_day": session.column("SELECT is_working_day FROM analysis_days ORDER BY day"),
-        "coverage": trust.pop("coverage"),
-    }
-    sections: dict[str, Content] = {}
+    facts, unscripted = analysis_facts(session), trust_section(session)
+    data = _shared_data(session, facts) | {"coverage": unscripted.pop("coverage")}
+    folders, headlines = {__package__: SHELL}, []
     for package, section in catalog.declared("report", "SECTION").items():
-        sections[package] = section.content(session, data)
-        data |= sections[package].data
-    folders = {package: Path(str(files(package))) / "page" for package in sections}
+        content = section.content(session, data)
+        data |= content.data
+        unscripted |= content.for_templates
+        headlines.append(content.headline)
+        folders[package] = Path(str(files(package))) / "page"
 
-    def own_files(pattern: str) -> list[Path]:
-        return [file for folder in folders.values() for file in sorted(folder.glob(pattern))]
+    def found(pattern: str) -> list[tuple[str, Path]]:
+        return [(name, file) for name, folder in folders.items() for file in sorted(folder.glob(pattern))]
 
-    scripts = [_plotly(), SHELL / "common.js", SHELL / "map.js", *own_files("*.js")]
+    def parts(slot: str) -> list[str]:
+        ordered = sorted(found(f"{slot}-*.html"), key=lambda part: part[1].name)
+        return [f"{package}/{file.name}" for package, file in ordered]
+
+    own_scripts = [file for package, file in found("*.js") if package != __package__]
+    scripts = [_plotly(), *(SHELL / name for name in SHARED_SCRIPTS), *own_scripts, SHELL / "navigation.js"]
     return (
         page_templates(folders)
         .get_template("report.html")
         .render(
-            **data | trust,
+            **data | unscripted,
             data=data,
             facts=facts,
-            sections=sections,
-            styles=_markup([SHELL / "page.css", SHELL / "sections.css", *own_files("*.css")]),
-            scripts=_markup([*scripts, SHELL / "trust.js", SHELL / "start.js"]),
+            headline=next(filter(None, headlines), "No results yet"),
+            parts=parts,
+            station_by_id={station["station_id"]: station for station in data["stations"]},
+            styles=_markup([file for _, file in found("*.css")]),
+            scripts=_markup(scripts),
         )
     )
 
 
+def _shared_data(session: Session, facts: Row) -> Row:
+    network = facts["network"]
+    days = session.column("SELECT day::VARCHAR FROM analysis_days ORDER BY day")
+    title = network.get("title") or _title_from(network["name"])
+    is_synthetic = network.get("synthetic") == "True"
+    credits = "synthetic" if is_synthetic else "; ".join(facts["credit"].get("data", []))
+    return {
+        "title": title,
+        "source": f"{title}{f', {wording.period(days)}' if days else ''}.{credits and f' Data: {credits}.'}",
+        "is_synthetic": is_synthetic,
+        # Real streets would lend an invented network a real city.
+        "has_street_map": network["street_map"] == "True" and not is_synthetic,
+        "colours": palette.COLOURS,
+        "week_scale": palette.WEEK_SCALE,
+        "days": days,
+        "is_working_day": session.column("SELECT is_working_day FROM analysis_days ORDER BY day"),
+    }
+
+
+def _title_from(name: str) -> str:
+    return " ".join(word[:1].upper() + word[1:] for word in re.split("[_-]", name))
+
+
 def page_templates(folders: dict[str, Path]) -> jinja2.Environment:
-    """A section's templates are named as in `bikeseg_pipeline.results.riders/section.html`."""
+    """A section's templates are named as in `bikeseg_pipeline.results.riders/analyst-6.html`."""
     sections = jinja2.PrefixLoader(
         {name: jinja2.FileSystemLoader(folder) for name, folder in folders.items()}
     )
@@ -65,7 +93,8 @@ def page_templates(folders: dict[str, Path]) -> jinja2.Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     templates.filters |= wording.FILTERS
-    templates.globals["sketches"] = sketches
+    macros = templates.get_template("macros.html").module
+    templates.globals |= {"sketches": sketches} | {name: getattr(macros, name) for name in MACROS}
     return templates
 
 

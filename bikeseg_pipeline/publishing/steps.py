@@ -15,7 +15,16 @@ from bikeseg_pipeline.warehouse.staleness import State, skipped_subjects
 from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
 
 # Named one by one, as other settings hold keys and addresses.
-PUBLIC_SETTINGS = ("timezone", "country", "subdivision", "hold_minutes", "credit", "street_map")
+PUBLIC_SETTINGS = (
+    "timezone",
+    "country",
+    "subdivision",
+    "hold_minutes",
+    "title",
+    "synthetic",
+    "credit",
+    "street_map",
+)
 RESULTS = [
     Input(table, within=ANALYSIS_DAYS if table is STATION_SERIES else None)
     for table in files.published_tables()

@@ -1,6 +1,6 @@
 """How an answer declares its part of the report."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,19 +11,22 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Content:
-    data: Row
+    data: Row = field(default_factory=dict)
     """For both the templates and the scripts, which find it in `DATA`."""
-    links: Mapping[str, str] = field(default_factory=dict)
-    """Its entries in the navigation, by element id. Without any, its `section.html` is left out."""
+    for_templates: Row = field(default_factory=dict)
+    """What no script needs, and so is not written into the file a second time."""
     headline: str | None = None
-    """The page's title, unless an earlier section gives one."""
+    """The manager's headline, unless an earlier section gives one."""
 
 
 @dataclass(frozen=True)
 class Section:
-    """Its folder `page/` may hold `section.html`, `trust.html` for the last section, scripts and styles.
+    """Its folder `page/` holds templates, scripts and styles.
 
-    A script adds `[element id, function]` to `DRAWINGS`, to be called if the page has that element.
+    A template's name says where it goes, and in which turn: `analyst-2.html` is the second part of the
+    analyst's view. The other places are `manager`, `crew` and `researcher`; `lead`, under the headline;
+    `changes`, for items of "What changed"; `panel`, about one station or segment; and `bar`, at the top.
+    A script adds to `DRAWINGS` or `PANEL_PARTS`, which common.js describes.
     """
 
     content: Callable[[Session, Row], Content]

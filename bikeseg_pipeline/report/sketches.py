@@ -1,6 +1,6 @@
 """Small SVG pictures that need no script: for the top of the report, and for Dagster's asset pages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil, floor, isnan
 
 from markupsafe import Markup
@@ -37,16 +37,23 @@ def day(curves: Sequence[Curve], colour: str, limits: tuple[float, float], unit:
             _text(LEFT - 5, y + 3, label, "end"),
         ]
     for curve, stroke in zip(curves, ('"2.5"', '"1.5" stroke-dasharray="3 3"'), strict=False):
-        path, pen = "", "M"
-        for step, value in enumerate(curve):
-            x = LEFT + (RIGHT - LEFT) * (step + 0.5) / len(curve)
-            if not isnan(value):
-                path += f"{pen}{x:.1f} {height(value)}"
-            pen = "M" if isnan(value) else "L"
+        path = _path(curve, LEFT, RIGHT, height)
         parts.append(
             f'<path d="{path}" fill="none" stroke="{colour}" stroke-linejoin="round" stroke-width={stroke}/>'
         )
     return _svg(parts, WIDTH, HEIGHT)
+
+
+def sparkline(curve: Curve, colour: str, limits: tuple[float, float]) -> Markup:
+    """A day's curve at the height of a line of text, on a ground that spans the limits."""
+    (low, high), width, height = limits, 84, 20
+    path = _path(
+        curve, 0, width, lambda value: round(height - 1 - (height - 2) * (value - low) / (high - low), 1)
+    )
+    ground = f'<rect width="{width}" height="{height}" rx="3" fill="{COLOURS["paper"]}"/>'
+    return _svg(
+        [ground, f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="1.8"/>'], width, height
+    )
 
 
 def week(shares: Sequence[Curve]) -> Markup:
@@ -76,6 +83,16 @@ def sheet(pictures: Sequence[tuple[str, Markup]]) -> Markup:
     return _svg(
         parts, min(len(pictures), COLUMNS) * WIDTH + 16, -(-len(pictures) // COLUMNS) * CAPTIONED_HEIGHT + 4
     )
+
+
+def _path(curve: Curve, left: float, right: float, height: Callable[[float], float]) -> str:
+    """The pen is lifted where a value is unknown."""
+    path, pen = "", "M"
+    for step, value in enumerate(curve):
+        if not isnan(value):
+            path += f"{pen}{left + (right - left) * (step + 0.5) / len(curve):.1f} {height(value)}"
+        pen = "M" if isnan(value) else "L"
+    return path
 
 
 def _hour_labels() -> list[str]:

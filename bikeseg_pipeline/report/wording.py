@@ -1,7 +1,8 @@
 """How the templates write numbers, days and durations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
 
 from markupsafe import Markup, escape
 
@@ -10,6 +11,8 @@ MONTHS = (  # Not strftime's, which follow the machine's language.
     *("July", "August", "September", "October", "November", "December"),
 )
 UNKNOWN = "\N{EN DASH}"
+# Three hours are an eighth of a day; up to half as much again is no peak.
+EVEN_SHARE = 1.5 / 8
 CREDIT_LINKS = {
     "Open-Meteo": "https://open-meteo.com/",
     "CC BY 4.0": "https://creativecommons.org/licenses/by/4.0/",
@@ -27,7 +30,9 @@ def about(estimate: float, noun: str = "") -> str:
     >>> about(1111.8), about(116.8, "trip"), about(4.26), about(0.97, "trip")
     ('1,100', '120 trips', '4.3', '1 trip')
     """
-    rounded = round(float(f"{estimate:.2g}"), 1)
+    # Halves go up, as they do in the page's scripts.
+    digits = min(1, 1 - Decimal(estimate).adjusted())
+    rounded = float(Decimal(str(estimate)).quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP))
     return count(int(rounded) if rounded.is_integer() else rounded, noun).replace("-", "\N{MINUS SIGN}")
 
 
@@ -44,18 +49,27 @@ def duration(minutes: float) -> str:
     return f"{hours} h {rest} min".removeprefix("0 h ").removesuffix(" 0 min")
 
 
-def hours(spans: str | None) -> str:
-    """Runs of hours such as `00:00-08:00, 18:00-24:00`, with those that meet at midnight joined."""
-    runs = [span.split("-") for span in spans.split(", ")] if spans else []
-    if runs and runs[0][0] == "00:00" and runs[-1][1] == "24:00":
-        if len(runs) == 1:
-            return "at all hours"
-        runs[-1][1] = runs.pop(0)[1]
-    return ", ".join("\N{EN DASH}".join(run) for run in runs)
+def worst_hours(by_hour: Sequence[float]) -> str:
+    """The three hours in a row that hold most of a day's trouble, and how much of it. They may span midnight.
+
+    >>> worst_hours([0] * 7 + [2, 5, 1] + [0] * 13 + [2])
+    '80\\xa0% of it in 07:00\N{EN DASH}10:00'
+    """
+    sums = [sum(by_hour[(start + step) % 24] for step in range(3)) for start in range(24)]
+    # Of windows that hold as much, the one that begins with trouble.
+    start = max(range(24), key=lambda hour: (round(sums[hour], 6), by_hour[hour] > 0))
+    if sums[start] <= EVEN_SHARE * sum(by_hour):
+        return "spread over the day"
+    span = f"{start:02}:00\N{EN DASH}{(start + 2) % 24 + 1:02}:00"
+    return f"{percent(sums[start] / sum(by_hour))} of it in {span}"
 
 
-def month(day: date) -> str:
-    return f"{MONTHS[day.month - 1]} {day.year}"
+def month(when: date) -> str:
+    return f"{MONTHS[when.month - 1]} {when.year}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {MONTHS[when.month - 1]}"
 
 
 def period(days: list[str]) -> str:
@@ -63,9 +77,7 @@ def period(days: list[str]) -> str:
     end = f"{last.day} {month(last)}"
     if first == last:
         return end
-    start = (
-        f"{first.day} {month(first)}" if first.year != last.year else f"{first.day} {MONTHS[first.month - 1]}"
-    )
+    start = f"{first.day} {month(first)}" if first.year != last.year else day(first)
     return f"{first.day if month(first) == month(last) else start} to {end}"
 
 
@@ -83,5 +95,6 @@ def linked(credit: str) -> Markup:
 
 
 FILTERS: dict[str, Callable[..., str]] = {
-    function.__name__: function for function in (about, count, linked, percent, score, period, sentence)
+    function.__name__: function
+    for function in (about, count, day, duration, linked, percent, score, period, sentence)
 }

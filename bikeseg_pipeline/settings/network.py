@@ -67,11 +67,17 @@ class Network(RunOptions):
     memory_gb: float = Field(default=2.5, ge=0.25)
     """The memory that DuckDB may use before it spills to disk."""
 
+    title: str | None = None
+    """What the report calls the network, such as `Oslo Bysykkel`. Unset, it follows its name."""
+
+    synthetic: bool = False
+    """Whether the data is invented, as the demo's is. The report then says so, and credits nobody for it."""
+
     credit: str | None = None
     """Who publishes the data, for the report. The layouts of a single operator name theirs already."""
 
     street_map: bool = True
-    """Whether the report's map asks Esri for street tiles when its reader is online."""
+    """Whether the report's map asks OpenFreeMap for street tiles when its reader is online."""
 
     stations: StationOptions = StationOptions()
     weather: WeatherOptions = WeatherOptions()
@@ -102,6 +108,6 @@ class Network(RunOptions):
 
 
 PRESETS = {
-    "gira": {"timezone": "Europe/Lisbon", "country": "PT", "subdivision": "11"},
-    "velov": {"timezone": "Europe/Paris", "country": "FR"},
+    "gira": {"title": "GIRA, Lisbon", "timezone": "Europe/Lisbon", "country": "PT", "subdivision": "11"},
+    "velov": {"title": "Vélo'v, Lyon", "timezone": "Europe/Paris", "country": "FR"},
 }

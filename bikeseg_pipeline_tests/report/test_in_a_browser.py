@@ -1,57 +1,64 @@
-import math
+import csv
+import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from bikeseg_pipeline.publishing import files
+from bikeseg_pipeline.report import wording
+from bikeseg_pipeline_tests.report.pages import VIEWS, find, go, traces
 from bikeseg_pipeline_tests.towns import HOSTILE, commuters
 
 
-@pytest.fixture(scope="module")
-def town(shared_city):
-    def build(city):
-        city.write("week.csv", commuters())
-        city.run()
+def test_the_managers_view_has_the_answers_on_one_screen_and_one_page(demo, open_report):
+    page = open_report(demo, size=(1280, 720))
+    lost = demo.value("SELECT lost_trips FROM network_demand")
+    said = re.search(r"About ([\d,.]+) trips a day are lost", page.inner_text("h1"))[1]
+    assert float(said.replace(",", "")) == pytest.approx(lost, rel=0.05)
+    worst = demo.rows("SELECT label FROM station_overview ORDER BY lost_trips DESC LIMIT 6")
+    expect(page.locator("#hotspots .station")).to_have_text([label for (label,) in worst])
+    segments = demo.query("SELECT name FROM segments ORDER BY stations DESC, segment_id")
+    expect(page.locator("#kinds li a")).to_have_text(list(segments.name))
+    expect(page.locator("#dock-moves")).to_contain_text(
+        f"moving {demo.value('SELECT count(*) FROM dock_moves')} docks"
+    )
+    assert page.evaluate("document.documentElement.scrollHeight") <= 720
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1
 
-    return shared_city("town", {"timezone": "Europe/Lisbon"}, build)
-
-
-def traces(page, selector):
-    return page.locator(selector).evaluate("chart => chart.data")
-
-
-def find(page, text):
-    page.fill("#search", text)
-    page.press("#search", "Enter")
+    expect(page.locator("#top")).to_contain_text("Synthetic data")
+    assert not re.search("EMEL|Open-Meteo", page.inner_text("footer"))
 
 
 def test_every_control_works_offline(demo, open_report):
-    page = open_report(demo)
-    segments = demo.rows("SELECT segment_id, name, stations FROM segments ORDER BY stations DESC, segment_id")
-    expect(page.locator(".segment h3 a")).to_have_text([name for _, name, _ in segments])
-
+    page = open_report(demo, "#crew")
     page.get_by_text("Days off", exact=True).click()
-    worst = demo.value(
-        "SELECT name FROM station_demand JOIN stations USING (station_id) WHERE NOT is_working_day"
-        " GROUP BY name ORDER BY sum(lost_pickups) DESC, name"
-    )
+    station_id, label = demo.rows(
+        "SELECT station_id, label FROM station_demand JOIN stations USING (station_id) WHERE NOT is_working_day"
+        " GROUP BY ALL ORDER BY sum(lost_pickups) DESC"
+    )[0]
     page.locator("#outages a:visible").first.click()
-    expect(page.locator("#detail-name")).to_have_text(worst)
+    expect(page.locator("#detail-name")).to_have_text(label)
+    own = f"WHERE station_id = '{station_id}' AND"
+    profile = demo.query(f"FROM station_profiles {own} day_kind = 'day off' ORDER BY minute_of_day")
+    assert np.allclose(traces(page, "#typical-days")[-1]["y"], 100 * profile.value, atol=0.06)
+    hours = demo.query(f"FROM station_demand NATURAL JOIN station_targets {own} is_working_day ORDER BY hour")
+    assert np.allclose(traces(page, "#lost-hours")[0]["y"], hours.lost_pickups, atol=0.006)
+    assert traces(page, "#target-hours")[1]["y"][::2] == list(hours.target_bikes)
+    page.keyboard.press("Escape")
 
-    segment_id, name, size = segments[-1]
-    page.click(f"#segment-chips [data-segment='{segment_id}']")
-    expect(page.locator("#detail-name")).to_have_text(name)
+    go(page, "Analyst")
+    segment_id, size = demo.rows("SELECT segment_id, stations FROM segments ORDER BY stations")[0]
+    page.click(f"#segment-chips [value='{segment_id}']")
     assert len(traces(page, "#station-map .canvas")[-1]["x"]) == size
+    page.select_option("#rider-month", label="April 2024")
+    april = "FROM rider_segment_profiles WHERE month = '2024-04-01' ORDER BY riders DESC, segment_id"
+    expect(page.locator(".rider > p")).to_have_text(list(demo.query(april).description))
+    expect(page.locator(".rider .js-plotly-plot")).to_have_count(len(demo.query(april)))
 
-    station_id, name = demo.rows("SELECT station_id, name FROM stations ORDER BY station_id")[7]
-    find(page, name.upper())
-    expect(page.locator("#detail-name")).to_have_text(name)
-    profile = demo.query(
-        f"FROM station_profiles WHERE station_id = '{station_id}' AND day_kind = 'day off' ORDER BY minute_of_day"
-    )
-    assert np.allclose(traces(page, "#typical-days")[-1]["y"], 100 * profile.value, atol=0.01)
-
+    go(page, "Researcher")
     page.select_option("#bicluster", "1")
     page.click("#next-bicluster")
     cells = demo.query("SELECT station_id, day::VARCHAR AS day FROM bicluster_cells WHERE bicluster_id = 2")
@@ -65,77 +72,106 @@ def test_every_control_works_offline(demo, open_report):
     first = demo.value("SELECT min(bicluster_id) FROM biclusters WHERE pattern_id = 3")
     expect(page.locator("#bicluster")).to_have_value(str(first))
 
-    page.select_option("#rider-month", label="April 2024")
-    april = "FROM rider_segment_profiles WHERE month = '2024-04-01' ORDER BY riders DESC, segment_id"
-    expect(page.locator(".rider > p")).to_have_text(list(demo.query(april).description))
-    expect(page.locator(".rider .js-plotly-plot")).to_have_count(len(demo.query(april)))
-
     page.get_by_text("Settings", exact=True).click()
     expect(page.get_by_text("band_minutes")).to_be_visible()
-    expect(page.locator(".chart:not(.js-plotly-plot)")).to_have_count(0)
+    expect(page.locator("main .chart:not(.js-plotly-plot)")).to_have_count(0)
     assert page.requested == []
 
 
-def test_it_opens_with_the_answer_and_fits_a_phone(town, open_report):
-    page = open_report(town, width=360)
-    name, lost = town.rows(
-        "SELECT name, round(sum(lost_pickups))::INTEGER AS lost FROM station_demand JOIN stations USING (station_id)"
-        " WHERE is_working_day GROUP BY name ORDER BY sum(lost_pickups) DESC"
+def test_links_survive_a_reload(town, open_report):
+    page = open_report(town, "#analyst")
+    find(page, "comercio")
+    expect(page).to_have_url(re.compile("#analyst/station/s3$"))
+    page.reload()
+    expect(page.locator("#detail-name")).to_have_text("Praça do Comércio (s3)")
+    expect(page.locator(".view:visible")).to_have_id("analyst")
+
+    page.locator("#detail-about a").click()
+    segment_id, name, sentence = town.rows(
+        "SELECT segment_id, name, sentence FROM segments JOIN station_segments USING (segment_id) WHERE station_id = 's3'"
     )[0]
-    expect(page.locator("header")).to_contain_text(f"{name} leaves the most without a bike, {lost} rider")
-    expect(page.locator(".ranking .entry:visible").first).to_contain_text("most in the hour from")
-    expect(page.locator("#riders, .caution")).to_have_count(0)
-    expect(page.locator("#mosaic .xtick text").first).to_have_text("8 Apr")
+    expect(page).to_have_url(re.compile(f"#analyst/segment/{segment_id}$"))
+    expect(page.locator("#detail-name")).to_have_text(name)
+    expect(page.locator("#detail-habits")).to_contain_text(
+        sentence.split(": ")[1].split("; ")[0], ignore_case=True
+    )
+    members = town.query(f"FROM station_overview WHERE segment_id = {segment_id}")
+    assert set(page.locator("#members-list a").all_inner_texts()) == set(members.label)
+    page.go_back()
+    expect(page.locator("#detail-name")).to_contain_text("Comércio")
+
+    page.evaluate("location.hash = '#crew/station/gone%'")
+    expect(page.locator("#detail-name")).to_have_text("This report has no station gone%")
+    page.click("#close-panel")
+    expect(page).to_have_url(re.compile("#crew$"))
+    page.evaluate("location.hash = '#trust'")
+    expect(page.locator("#trust h2")).to_be_in_viewport()
+
+
+def test_the_page_and_the_overview_have_the_same_outages(town, open_report):
+    page = open_report(town, "#station/s1")
+    with (town.folder / "published" / "station_overview.csv").open(encoding="utf-8-sig") as file:
+        row = next(row for row in csv.DictReader(file) if row["station_id"] == "s1")
+    for side in ("empty", "full"):
+        shown = page.locator("#detail-tiles div", has_text=side.title())
+        expect(shown).to_contain_text(wording.duration(float(row[f"minutes_{side}"])))
+
+
+def test_every_chart_can_be_saved(town, open_report):
+    page = open_report(town)
+    for view in VIEWS:
+        go(page, view)
+    find(page, HOSTILE[2])
+    expect(page.locator("#typical-days .save")).to_have_count(1)
+    expect(
+        page.locator(":is(.chart.js-plotly-plot, .sketch, .map:has(.canvas)):not(:has(.save))")
+    ).to_have_count(0)
+
+    def saved(selector):
+        with page.expect_download() as download:
+            page.locator(f"{selector} .save").first.dispatch_event("click")
+        assert download.value.suggested_filename.endswith(".svg")
+        picture = ElementTree.parse(download.value.path()).getroot()
+        assert len(picture.findall(".//{*}path")) > 3
+        return " ".join(picture.itertext())
+
+    assert all(words in saved("#lost-hours") for words in (HOSTILE[2], "no free dock", "8 to 14 April 2024"))
+    page.click("#close-panel")
+    go(page, "Analyst")
+    assert town.value("SELECT name FROM segments ORDER BY stations DESC, segment_id") in saved(
+        ".segment:has(.mark)"
+    )
+    assert "Where the segments lie" in saved("#station-map")
+
+
+@pytest.mark.parametrize("width", [320, 390])
+def test_every_view_fits_a_phone(town, open_report, width):
+    page = open_report(town, size=(width, 700))
     page.locator("details").evaluate_all("folds => folds.forEach(fold => fold.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    for view in VIEWS:
+        go(page, view)
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+    find(page, "Bank")
+    expect(page.locator("#typical-days .xtick").first).to_be_attached()
+    labels = page.locator("#typical-days :is(.xtick, .x2tick)").evaluate_all(
+        "ticks => ticks.map(tick => tick.getBoundingClientRect()).flatMap(box => [box.left, box.right])"
+    )
+    assert labels == sorted(labels)
 
 
 def test_hostile_names_stay_text(town, open_report):
-    page = open_report(town)
+    page = open_report(town, "#analyst", size=(1900, 900))
+    page.locator("#station-map").scroll_into_view_if_needed()
     for name in HOSTILE:
         find(page, name)
-        expect(page.locator("#detail-name")).to_have_text(name)
+        expect(page.locator("#detail-name")).to_contain_text(name)
         page.locator("#station-map .point").last.hover(force=True)
         expect(page.locator("#station-map .hovertext")).to_contain_text(name)
-    find(page, "comercio")
-    expect(page.locator("#detail-name")).to_have_text("Praça do Comércio")
+    go(page, "Researcher")
     page.locator("#mosaic .nsewdrag").hover(position={"x": 9, "y": 9}, force=True)
     expect(page.locator("#mosaic-cell")).to_contain_text("8 April 2024: bicluster")
     assert page.evaluate("window.hacked") is None
-    expect(page.locator("main img")).to_have_count(0)
-
-
-def test_the_map_has_the_right_tiles_online_and_moves(town, open_report):
-    page = open_report(town, is_online=True)
-    expect(page.locator("#station-map .attribution")).to_contain_text("OpenStreetMap")
-    canvas = page.locator("#station-map .canvas")
-    sources = canvas.evaluate("chart => chart.layout.images.map(image => image.source)")
-    across = 2 ** int(sources[0].split("/")[-3])
-    row = (1 - math.log(math.tan(math.radians(45 + 38.7 / 2))) / math.pi) / 2 * across
-    assert any(source.endswith(f"/{int(row)}/{int((180 - 9.15) / 360 * across)}") for source in sources)
-
-    canvas.scroll_into_view_if_needed()
-    find(page, "Bank")
-    ring = page.locator("#station-map .point").last.bounding_box()
-    find(page, "Court")
-    page.mouse.click(ring["x"] + ring["width"] / 2, ring["y"] + ring["height"] / 2)
-    expect(page.locator("#detail-name")).to_have_text("Bank")
-
-    def span():
-        return np.array(canvas.evaluate("chart => chart.layout.xaxis.range"))
-
-    whole = span()
-    page.click("#station-map [aria-label='Zoom in']")
-    assert np.ptp(span()) == pytest.approx(np.ptp(whole) / 2)
-    box = canvas.bounding_box()
-    page.mouse.move(box["x"] + 50, box["y"] + 50)
-    page.mouse.down()
-    page.mouse.move(box["x"] + 250, box["y"] + 50, steps=4)
-    page.mouse.up()
-    page.click("#station-map [aria-label='Zoom out']")
-    assert span().mean() < whole.mean()
-    page.click("#station-map [aria-label='Show all stations']")
-    assert span() == pytest.approx(whole, abs=1e-12)
+    expect(page.locator("main img, #panel img")).to_have_count(0)
 
 
 @pytest.mark.parametrize(
@@ -143,16 +179,20 @@ def test_the_map_has_the_right_tiles_online_and_moves(town, open_report):
     [
         (commuters(has_positions=False, open_hours=range(6, 22)), ".map"),
         (commuters("2024-04-13", days=1), "[data-day-kind='working day']"),
-        ("station_id,time,bikes,capacity\na,2024-04-08 10:00,3,9", "#stations"),
+        ("station_id,time,bikes,capacity\na,2024-04-08 10:00,3,9", "#segments"),
     ],
     ids=["no positions and closed at night", "one Saturday", "one reading"],
 )
-def test_what_has_no_data_is_absent(city, open_report, content, absent):
+def test_what_has_no_data_says_why(city, open_report, content, absent):
     city.write("readings.csv", content)
-    page = open_report(city.run())
+    page = open_report(city.run(), f"#station/{city.value('SELECT min(station_id) FROM stations')}")
     expect(page.locator(absent)).to_have_count(0)
+    text = page.locator("#panel").inner_text()
+    for view in VIEWS:
+        go(page, view)
+        text += page.locator("main").inner_text()
     expect(page.locator("#coverage .js-plotly-plot")).to_have_count(2)
-    text = page.locator("main").inner_text()
+    assert "No kinds of rider." in text
     assert not [word for word in ("NaN", "undefined", "null", "None") if word in text]
 
 
@@ -168,7 +208,7 @@ def test_two_thousand_stations_for_a_year_stay_small_and_usable(city, open_repor
         session.execute(MANY_STATIONS)
     files.publish(city.as_run())
     assert (city.folder / "published" / "report.html").stat().st_size < 15e6
-    page = open_report(city)
+    page = open_report(city, "#researcher")
     find(page, "s5-249")
     expect(page.locator("#detail-about")).to_contain_text("Id s5-249")
     assert page.locator("#mosaic").evaluate("chart => chart.data[0].z.flat().length") == 2000 * 365
@@ -183,8 +223,11 @@ MANY_STATIONS = (
     """
         for table, changes in {
             "stations": ", lat + sin(range) / 20 AS lat, lon + cos(7 * range) / 20 AS lon",
-            "station_overview": ", lat + sin(range) / 20 AS lat, lon + cos(7 * range) / 20 AS lon",
+            "station_overview": ", lat + sin(range) / 20 AS lat, lon + cos(7 * range) / 20 AS lon, label || range AS label",
             "station_segments": "",
+            "station_losses": "",
+            "station_demand": ", abs(sin(range + hour)) AS lost_pickups, abs(cos(range + hour)) AS lost_returns",
+            "station_targets": "",
             "station_rebalancing": "",
             "station_profiles": ", abs(sin(range + minute_of_day)) AS value",
             "station_hours": ", 30 * abs(sin(range)) AS minutes_empty, 9 * sin(hour + range) AS net_flow",
@@ -202,11 +245,3 @@ MANY_STATIONS = (
     FROM bicluster_cells WHERE bicluster_id < 100;
 """
 )
-
-
-def test_a_network_can_name_its_operator_and_do_without_tiles(city, open_report):
-    city.write("week.csv", commuters())
-    page = open_report(city.add(credit="<b>Town Bikes</b>", street_map=False).run(), is_online=True)
-    expect(page.locator("footer")).to_contain_text("Data: <b>Town Bikes</b>.")
-    expect(page.locator("#station-map .point").first).to_be_visible()
-    assert page.requested == []

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from bikeseg_pipeline.figures import palette
@@ -5,16 +7,18 @@ from bikeseg_pipeline.report import wording
 
 
 @pytest.mark.parametrize(
-    ("spans", "written"),
+    ("troubled", "written"),
     [
-        (None, ""),
-        ("00:00-24:00", "at all hours"),
-        ("00:00-08:00", "00:00-08:00"),
-        ("00:00-08:00, 12:00-13:00, 18:00-24:00", "12:00-13:00, 18:00-08:00"),
+        (range(24), "spread over the day"),
+        ([hour for hour in range(24) if hour != 10], "spread over the day"),
+        ([8], "100 % of it in 08:00-11:00"),
+        ([23, 0, 1, 12], "75 % of it in 23:00-02:00"),
+        ([21, 22, 23], "100 % of it in 21:00-24:00"),
     ],
 )
-def test_hours_join_at_midnight(spans, written):
-    assert wording.hours(spans) == written.replace("-", "\N{EN DASH}")
+def test_the_worst_hours_are_three_with_their_share(troubled, written):
+    said = wording.worst_hours([hour in troubled for hour in range(24)])
+    assert said == written.replace("-", "\N{EN DASH}").replace(" %", "\N{NO-BREAK SPACE}%")
 
 
 def test_durations():
@@ -35,3 +39,11 @@ def test_segments_look_distinct_and_share_colours_with_biclusters():
     assert len({segment["colour"] for segment in segments}) == 10
     assert segments[1]["colour"] == palette.BICLUSTER_TYPES["residential"]
     assert segments[9]["colour"] == palette.BICLUSTER_TYPES["working"]
+
+
+def test_no_two_segments_look_alike():
+    draw = random.Random(0)
+    for size in range(1, 50):
+        segments = [{"place": draw.choice(list(palette.PLACES))} for _ in range(size)]
+        palette.add_colours(segments)
+        assert len({(segment["colour"], segment["shape"]) for segment in segments}) == size

@@ -1,11 +1,15 @@
-// What the sections share: elements, wording, and the look of a chart.
+// What the sections share: the stations and segments, elements, and wording.
 
+/** Pairs of an element's id and a function, which is called when that element's view is first shown. */
 const DRAWINGS = [];
+/** Functions that fill a part of the panel. Each is given a `station` with its `place`, or only a `segment`. */
+const PANEL_PARTS = [];
 const COLOURS = DATA.colours;
 const DAY_KINDS = ["Working day", "Day off"];
 const WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 const UNITS = { fill: "share of docks with a bike", flow: "net arrivals an hour, as a share of daily trips" };
 const SEGMENTS = new Map(DATA.segments.map((segment) => [segment.segment_id, segment]));
+const PLACES = new Map(DATA.stations.map((station, place) => [station.station_id, place]));
 const NO_SEGMENT = { name: "No segment", colour: COLOURS.none, shape: "circle" };
 
 const byId = (id) => document.getElementById(id);
@@ -22,10 +26,24 @@ function element(tag, attributes = {}, ...children) {
 
 const mark = ({ shape, colour }) => element("i", { class: `mark ${shape}`, style: `--colour: ${colour}` });
 
+const stationHash = (station) => `#station/${encodeURIComponent(station.station_id)}`;
+const stationLink = (station) => element("a", { href: stationHash(station) }, station.name);
+const segmentLink = (segment) => element("a", { href: `#segment/${segment.segment_id}` }, segment.name);
+const openStation = (place) => (location.hash = stationHash(DATA.stations[place]));
+
+function setTitle(id, title, remark) {
+  byId(id).replaceChildren(title, element("span", {}, ` · ${remark}`));
+}
+
 /** Plotly reads tags in its labels, so names from the data go through this. */
 const plain = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const count = (number, noun) => number.toLocaleString("en") + (noun ? ` ${noun}${number === 1 ? "" : "s"}` : "");
+/** An estimate to two significant digits, with a decimal only below ten. */
+function about(estimate, noun) {
+  const digits = { maximumSignificantDigits: 2, maximumFractionDigits: 1, roundingPriority: "lessPrecision" };
+  return count(Number(estimate.toLocaleString("en", { ...digits, useGrouping: false })), noun);
+}
 const percent = (share) => `${Math.round(100 * share)}\u00a0%`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const twoDigits = (number) => String(number).padStart(2, "0");
@@ -43,61 +61,4 @@ function translucent(colour, opacity) {
       .toString(16)
       .padStart(2, "0")
   );
-}
-
-function axis(options = {}) {
-  const { title, ...rest } = options;
-  return {
-    fixedrange: true,
-    automargin: true,
-    ticks: "",
-    gridcolor: COLOURS.rule,
-    zerolinecolor: COLOURS.faint,
-    ticklabelstandoff: 4,
-    ...(title && { title: { text: title, standoff: 8, font: { size: 11 } } }),
-    ...rest,
-  };
-}
-
-function hourAxis({ tickvals = [0, 6, 12, 18], ...options } = {}) {
-  return axis({
-    range: [0, 24],
-    tickvals,
-    ticktext: tickvals.map(clock),
-    tickangle: 0,
-    zeroline: false,
-    ...options,
-  });
-}
-
-const signalAxis = (signal, options = {}) =>
-  axis({
-    ticksuffix: " %",
-    nticks: 6,
-    ...(signal === "fill" && { range: [-2, 102], dtick: 25 }),
-    ...options,
-  });
-
-function draw(target, traces, layout) {
-  const font = { family: getComputedStyle(document.body).fontFamily, size: 11, color: COLOURS.muted };
-  const look = {
-    font,
-    margin: { l: 4, r: 4, t: 8, b: 4 },
-    paper_bgcolor: "rgba(0,0,0,0)",
-    plot_bgcolor: "rgba(0,0,0,0)",
-    showlegend: false,
-    dragmode: false,
-    hovermode: "closest",
-    hoverlabel: {
-      bgcolor: "#fff",
-      bordercolor: COLOURS.faint,
-      font: { ...font, size: 12, color: COLOURS.ink },
-    },
-  };
-  const config = { displayModeBar: false, responsive: true, showTips: false, doubleClick: false };
-  return Plotly.react(target, traces, { ...look, ...layout }, config);
-}
-
-function setTitle(id, title, remark) {
-  byId(id).replaceChildren(title, element("span", {}, ` · ${remark}`));
 }

@@ -1,15 +1,9 @@
-// A map of stations: an ordinary scatter chart in Web Mercator, so that it needs neither WebGL nor a
-// connection. Street tiles are laid under it if they can be had. The world is the square from 0 to 1.
+// A map of stations: an ordinary scatter chart in Web Mercator, whose world is the square from 0 to 1.
 
-const TILES =
-  "https://server.arcgisonline.com/ArcGIS/rest/services/Canvas/World_Light_Gray_Base/MapServer/tile";
-const TILE_CREDIT = "Tiles: Esri, HERE, Garmin, © OpenStreetMap contributors";
-const TILE_PIXELS = 256;
-const DEEPEST_TILES = 16;
 const EQUATOR_METRES = 40075017;
-const CLOSEST_FIT = 2 ** -15.5 / TILE_PIXELS;
-// Plotly draws some shapes with less ink than others.
-const SHAPE_SIZES = { square: 0.9, diamond: 0.9, "triangle-up": 1.25, "triangle-down": 1.25 };
+const CLOSEST_FIT = 2 ** -23.5;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+const MAPS = [];
 
 const POINTS = DATA.stations.map(({ lat, lon }) =>
   lat === null
@@ -17,25 +11,11 @@ const POINTS = DATA.stations.map(({ lat, lon }) =>
     : { x: lon / 360 + 0.5, y: 0.5 + Math.asinh(Math.tan((lat * Math.PI) / 180)) / (2 * Math.PI) },
 );
 
+const LOCATED = range(POINTS.length).filter((place) => POINTS[place]);
+
 // The map frames the stations that have a segment. Others may lie far off, in a neighbouring network.
 const SEGMENTED = POINTS.filter((point, place) => point && DATA.stations[place].segment_id !== null);
 const FRAMED = SEGMENTED.length ? SEGMENTED : POINTS.filter(Boolean);
-
-let tileProbe;
-
-/** One tile is tried first, so that a reader without a connection is spared dozens of failing requests. */
-function canLoadTiles() {
-  return (tileProbe ??= new Promise((answer) => {
-    if (!DATA.has_street_map || !navigator.onLine) return answer(false);
-    const onload = () => answer(true);
-    Object.assign(new Image(), {
-      crossOrigin: "anonymous",
-      onload,
-      onerror: () => answer(false),
-      src: `${TILES}/0/0/0`,
-    });
-  }));
-}
 
 /** The ends of the values, without strays such as a station that was entered at 0° N 0° E. */
 function extent(values) {
@@ -46,87 +26,99 @@ function extent(values) {
   return [near[0], near.at(-1)];
 }
 
+function boxOf(points, kept = []) {
+  const along = (name) => [...extent(points.map((point) => point[name])), ...kept.map((point) => point[name])];
+  return Object.fromEntries(["x", "y"].map((name) => [name, [Math.min(...along(name)), Math.max(...along(name))]]));
+}
+
+const WHOLE = boxOf(FRAMED);
+
 class StationMap {
-  constructor(frame, onPick) {
-    this.canvas = element("div", { class: "canvas", role: "img", "aria-label": "Map of the stations" });
-    this.scale = element("div", { class: "scale" });
-    this.credit = element("div", { class: "attribution", hidden: "" }, TILE_CREDIT);
+  /** A click on a station opens its panel, unless `onPick` says otherwise. */
+  constructor(frame, onPick = openStation) {
+    const help = "Map of the stations. The arrow keys move it, and plus and minus zoom.";
+    this.canvas = element("div", { class: "canvas", role: "application", "aria-label": help, tabindex: 0 });
+    this.backdrop = element("div", { class: "streets", inert: "" });
+    this.credit = element("span", { class: "attribution" });
     const button = (label, text, onclick) =>
-      Object.assign(element("button", { type: "button", "aria-label": label, title: label }, text), {
-        onclick,
-      });
+      Object.assign(element("button", { type: "button", "aria-label": label, title: label }, text), { onclick });
     const buttons = [
       button("Zoom in", "+", () => this.zoom(0.5)),
       button("Zoom out", "−", () => this.zoom(2)),
-      button("Show all stations", "⌂", () => this.fit()),
+      button("Show all stations", "All", () => this.fit()),
+      saveButton(() => saveChart(this.canvas)),
     ];
-    frame.append(this.canvas, element("div", { class: "zoom" }, ...buttons), this.scale, this.credit);
+    // The controls stand below the map, where they cover no station.
+    frame.append(
+      element("div", { class: "sheets" }, this.backdrop, this.canvas),
+      element("div", { class: "controls" }, this.credit, ...buttons),
+    );
 
-    this.traces = [];
+    this.layers = [];
     this.fit();
-    this.canvas.on("plotly_click", ({ points }) => onPick?.(points[0].customdata));
+    this.listen(onPick);
+    MAPS.push(this);
+    new ResizeObserver(() => requestAnimationFrame(() => this.render())).observe(this.canvas);
+    loadStreetStyle().then((style) => this.setStreets(style));
+  }
+
+  listen(onPick) {
+    const middleOf = (moved) =>
+      ["xaxis", "yaxis"].map((name) => (moved[`${name}.range[0]`] + moved[`${name}.range[1]`]) / 2);
+    this.canvas.on("plotly_click", ({ points: [{ customdata }] }) => Number.isInteger(customdata) && onPick(customdata));
+    this.canvas.on("plotly_relayouting", (moved) => {
+      const [[x, y], from] = [middleOf(moved), this.currentView()];
+      this.backdrop.style.translate = `${(from.x - x) / from.perPixel}px ${(y - from.y) / from.perPixel}px`;
+    });
     this.canvas.on("plotly_relayout", (moved) => {
-      if (!("xaxis.range[0]" in moved)) return;
-      const middle = (name) => (moved[`${name}.range[0]`] + moved[`${name}.range[1]`]) / 2;
-      this.look({ x: middle("xaxis"), y: middle("yaxis") });
+      const [x, y] = middleOf(moved);
+      if (Number.isFinite(x + y)) this.look({ x, y });
     });
-    new ResizeObserver(() => requestAnimationFrame(() => this.render())).observe(frame);
-    canLoadTiles().then((hasTiles) => {
-      this.credit.hidden = !hasTiles;
-      this.render();
+    this.canvas.addEventListener("keydown", (event) => {
+      const [step, factor] = [ARROWS[event.key], { "+": 0.5, "=": 0.5, "-": 2 }[event.key]];
+      if (!(step || factor) || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      const { x, y, perPixel } = this.currentView();
+      if (step) this.look({ x: x + 80 * step[0] * perPixel, y: y + 80 * step[1] * perPixel });
+      else this.zoom(factor);
     });
   }
 
-  /** Each layer has the `places` of its stations, a `colour`, a `shape`, and perhaps `isFaint` or `isRing`. */
+  /**
+   * Draws layers, the first lowest. One of stations has their `places`, and `isFaint` or a `colour`. It may have a
+   * `shape`, a `size` in pixels, a `name` for a saved map's legend, and a `remark` for the tooltip. Colour, size and
+   * remark may be functions of the place. A layer may also be `{ pins }`, the places of stations to number, or
+   * `{ trace }`, a Plotly trace in the coordinates of `POINTS`.
+   */
   show(layers) {
-    const prominent = layers.flatMap(({ places, isFaint }) => (isFaint ? [] : places)).length;
-    const sizeAmong = (points) => {
-      const room = Math.sqrt((this.canvas.clientWidth * this.canvas.clientHeight) / points);
-      return Math.max(5, Math.min(10, room / 4.5));
-    };
-    const size = sizeAmong(prominent);
-    this.traces = layers.map(({ places, colour, shape, isFaint, isRing }) => {
-      const located = places.filter((place) => POINTS[place]);
-      let marker = {
-        symbol: shape,
-        size: size * (SHAPE_SIZES[shape] ?? 1),
-        color: colour,
-        line: { color: "#fff", width: 0.7 },
-      };
-      if (isFaint) marker = { size: 0.65 * sizeAmong(FRAMED.length), color: COLOURS.faint };
-      if (isRing)
-        marker = { symbol: "circle-open", size: size + 13, color: COLOURS.ink, line: { width: 2.5 } };
-      return {
-        mode: "markers",
-        marker,
-        x: located.map((place) => POINTS[place].x),
-        y: located.map((place) => POINTS[place].y),
-        customdata: located,
-        text: located
-          .map((place) => DATA.stations[place])
-          .map((s) => `<b>${plain(s.name)}</b><br>${plain(segmentOf(s).name)}`),
-        hoverinfo: "text",
-      };
-    });
+    this.layers = layers;
     this.render();
   }
 
-  /** Bring a station into view, if it is not. */
-  reveal(place) {
+  /** Marks the station of the panel, and brings it into view. */
+  ring(place) {
+    if (place === this.ringed) return;
+    this.ringed = place;
     const point = POINTS[place];
-    const { x, y } = this.ranges();
-    if (point && (point.x < x[0] || point.x > x[1] || point.y < y[0] || point.y > y[1])) this.look(point);
+    if (point && this.canvas.clientWidth && !this.isInView(point)) this.look(point);
+    else this.render();
   }
 
-  fit() {
-    this.view = null;
+  fit(box = WHOLE) {
+    [this.view, this.box] = [null, box];
     this.render();
+  }
+
+  /** Frames the bulk of some stations, and all that are `needed`, if that is much closer than the whole network. */
+  closeIn(places, needed = []) {
+    const [points, kept] = [places, needed].map((some) => some.map((place) => POINTS[place]).filter(Boolean));
+    const box = points.length ? boxOf(points, kept) : WHOLE;
+    const diagonal = ({ x, y }) => Math.hypot(x[1] - x[0], y[1] - y[0]);
+    this.fit(points.length >= 10 && diagonal(box) < diagonal(WHOLE) / 2.5 ? box : WHOLE);
   }
 
   zoom(factor) {
-    this.look({
-      perPixel: Math.min(Math.max(this.currentView().perPixel * factor, CLOSEST_FIT / 8), 1 / 1024),
-    });
+    this.look({ perPixel: Math.min(Math.max(this.currentView().perPixel * factor, CLOSEST_FIT / 8), 1 / 1024) });
   }
 
   look(change) {
@@ -136,12 +128,10 @@ class StationMap {
 
   currentView() {
     if (this.view) return this.view;
-    const [x, y] = ["x", "y"].map((name) => extent(FRAMED.map((point) => point[name])));
-    const needed = Math.max(
-      (x[1] - x[0]) / this.canvas.clientWidth,
-      (y[1] - y[0]) / this.canvas.clientHeight,
-    );
-    return { x: (x[0] + x[1]) / 2, y: (y[0] + y[1]) / 2, perPixel: Math.max(1.16 * needed, CLOSEST_FIT) };
+    const { x, y } = this.box;
+    const { clientWidth, clientHeight } = this.canvas;
+    const needed = Math.max((x[1] - x[0]) / (clientWidth - 64), (y[1] - y[0]) / (clientHeight - 64));
+    return { x: (x[0] + x[1]) / 2, y: (y[0] + y[1]) / 2, perPixel: Math.max(needed, CLOSEST_FIT) };
   }
 
   ranges() {
@@ -150,51 +140,45 @@ class StationMap {
     return { x: around(x, this.canvas.clientWidth), y: around(y, this.canvas.clientHeight) };
   }
 
-  render() {
+  isInView(point) {
     const { x, y } = this.ranges();
+    return point.x > x[0] && point.x < x[1] && point.y > y[0] && point.y < y[1];
+  }
+
+  setStreets(style) {
+    if (style === this.style || !(style || this.style)) return;
+    this.style = style;
+    this.backdrop.hidden = !style;
+    this.credit.replaceChildren(...(style ? streetCredits() : []));
+    this.render();
+  }
+
+  render() {
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    if (!width) return; // It is in a hidden view, and is drawn when it gets a size.
+    const [view, { x, y }] = [this.currentView(), this.ranges()];
+    const metresPerPixel = (view.perPixel * EQUATOR_METRES) / Math.cosh(2 * Math.PI * (view.y - 0.5));
+    const size = Math.max(5, Math.min(10, Math.sqrt((width * height) / FRAMED.length) / 4, 260 / metresPerPixel + 3));
+    const ring = { symbol: "circle-open", size: size + 14, color: COLOURS.ink, line: { width: 2.5 } };
+    const pins = placePins(this.layers.flatMap((layer) => layer.pins ?? []), view.perPixel);
+    const traces = [
+      ...(this.style ? [] : [walkingArea(metresPerPixel), stationNames(x, y, view.perPixel, pins)]),
+      ...this.layers.flatMap((layer) => (layer.pins ? pinTraces(pins) : (layer.trace ?? stationTrace(layer, size)))),
+      ...(POINTS[this.ringed] ? [{ ...dots([this.ringed]), marker: ring, hoverinfo: "skip" }] : []),
+    ];
     // On a phone, a finger scrolls the page until the reader zooms the map.
     const isMovable = this.view || !matchMedia("(pointer: coarse)").matches;
-    draw(this.canvas, this.traces, {
-      width: this.canvas.clientWidth,
-      height: this.canvas.clientHeight,
+    draw(this.canvas, traces, {
+      width,
+      height,
       margin: { l: 0, r: 0, t: 0, b: 0 },
+      plot_bgcolor: this.style ? "rgba(0,0,0,0)" : COLOURS.land,
       xaxis: { visible: false, range: x },
       yaxis: { visible: false, range: y },
       dragmode: isMovable ? "pan" : false,
-      images: this.credit.hidden ? [] : this.tiles(x, y),
+      ...scaleBar(metresPerPixel, width, height),
     });
-    this.drawScale();
-  }
-
-  tiles(x, y) {
-    const level = Math.min(Math.round(-Math.log2(this.currentView().perPixel * TILE_PIXELS)), DEEPEST_TILES);
-    const across = 2 ** level;
-    const covering = (low, high) =>
-      range(Math.floor(high * across) - Math.floor(low * across) + 1)
-        .map((step) => Math.floor(low * across) + step)
-        .filter((index) => index >= 0 && index < across);
-    const size = 1.003 / across; // They overlap by a hair, or seams would show.
-    const shared = { xref: "x", yref: "y", sizex: size, sizey: size, sizing: "stretch", layer: "below" };
-    return covering(x[0], x[1]).flatMap((column) =>
-      covering(1 - y[1], 1 - y[0]).map((row) => {
-        return {
-          ...shared,
-          source: `${TILES}/${level}/${row}/${column}`,
-          x: column / across,
-          y: 1 - row / across,
-        };
-      }),
-    );
-  }
-
-  drawScale() {
-    const { y, perPixel } = this.currentView();
-    const metresPerPixel = (perPixel * EQUATOR_METRES) / Math.cosh(2 * Math.PI * (y - 0.5));
-    const most = 110 * metresPerPixel;
-    const metres = [5, 2, 1]
-      .map((lead) => lead * 10 ** Math.floor(Math.log10(most)))
-      .find((round) => round <= most);
-    this.scale.textContent = metres >= 1000 ? `${metres / 1000} km` : `${metres} m`;
-    this.scale.style.width = `${metres / metresPerPixel}px`;
+    this.backdrop.style.translate = "";
+    if (this.style) drawStreets(this.backdrop, this.style, view).catch(() => this.setStreets(null));
   }
 }

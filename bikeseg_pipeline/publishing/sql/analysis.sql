@@ -2,7 +2,10 @@
 -- analyses' $sections last ran with, why any was $skipped, and the credit for the data. The arguments are JSON.
 WITH facts AS (SELECT key AS name, value ->> '$' AS value FROM json_each($facts)),
 credits AS (
-    SELECT if(kind = 'weather', kind, 'data') AS name, credit AS value FROM source_files WHERE state = 'loaded'
+    -- Invented files may have the layout of a real publisher's.
+    SELECT if(kind = 'weather', kind, 'data') AS name, credit AS value
+    FROM source_files
+    WHERE state = 'loaded' AND ('synthetic', 'True') NOT IN (FROM facts WHERE value IS NOT NULL)
     UNION SELECT 'data', value FROM facts WHERE name = 'credit'
     UNION SELECT key, value ->> '$' FROM step_records, json_each(credits)
 ),

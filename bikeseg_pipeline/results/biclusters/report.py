@@ -93,7 +93,7 @@ def _content(session: Session, page: Row) -> Content:
     if not (found := bicluster_section(session, page)):
         return Content({"biclusters": None})
     headline = f"{count(len(found['patterns']), 'pattern')} of stations and days"
-    return Content({"biclusters": found}, {"biclusters": "Days"}, headline)
+    return Content({"biclusters": found}, headline=headline)
 
 
 def _as_drawn(curve: list[float | None], signal: str) -> list[float]:

@@ -13,7 +13,7 @@ def _content(session: Session, page: Row) -> Content:
         "SELECT strftime(day, '%a %-d %B %Y') AS date, day_type, reason"
         " FROM day_types WHERE is_unusual ORDER BY day"
     )
-    return Content({"day_types": kinds, "unusual_days": unusual}, {"day-types": "Day types"} if kinds else {})
+    return Content({"day_types": kinds, "unusual_days": unusual})
 
 
 SECTION = Section(_content)

@@ -41,7 +41,7 @@ def _content(session: Session, page: Row) -> Content:
     if not (months := rider_months(session)):
         return Content({"rider_months": months})
     headline = f"{wording.count(len(months[0]['segments']), 'kind')} of rider"
-    return Content({"rider_months": months}, {"riders": "Riders"}, headline)
+    return Content({"rider_months": months}, headline=headline)
 
 
 SECTION = Section(_content)

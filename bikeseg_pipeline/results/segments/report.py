@@ -1,8 +1,8 @@
 """The segments in the report: their typical days, the groupings that were tried, and the tree of stations."""
 
 from bikeseg_pipeline.figures.palette import add_colours
-from bikeseg_pipeline.report import sketches
-from bikeseg_pipeline.report.reading import add_days, station_numbers
+from bikeseg_pipeline.report import sketches, wording
+from bikeseg_pipeline.report.reading import SLOTS, add_curves, station_numbers
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.report.showcase import PICTURES, UNITS, Showcase
 from bikeseg_pipeline.results.segments.tables import SEGMENTS, STATION_SEGMENTS
@@ -17,7 +17,7 @@ def segment_templates(session: Session) -> list[Row]:
     segments = session.records(sql("report_segments"))
     add_colours(segments)
     curves = {"profile": "100 * value", "low": "100 * low", "high": "100 * high"}
-    add_days(session, segments, "segment_id", "segment_templates", curves)
+    add_curves(session, segments, "segment_id", "segment_templates", SLOTS, curves)
     return sorted(segments, key=lambda segment: (segment["segment_id"] == 0, -segment["stations"]))
 
 
@@ -36,12 +36,15 @@ def showcase(session: Session) -> Showcase | None:
 
 
 def _content(session: Session, page: Row) -> Content:
+    segmentation = next(iter(session.records("FROM segmentation")), None)
     return Content(
         {
-            "segmentation": next(iter(session.records("FROM segmentation")), None),
+            "segmentation": segmentation,
             "candidates": session.records("FROM cluster_candidates ORDER BY method, setting"),
             "tree": session.rows(sql("tree", listed=station_numbers(page))),
-        }
+        },
+        {"segment_changes": session.records(sql("report_changes"))},
+        headline=segmentation and f"{wording.count(segmentation['segments'], 'kind')} of station",
     )
 
 

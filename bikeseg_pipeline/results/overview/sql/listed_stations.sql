@@ -1,7 +1,7 @@
 -- The stations that the analyses saw, in the order of their names.
 SELECT
     station_id,
-    coalesce(name, 'Station ' || station_id) AS name,
+    label AS name,
     CASE WHEN lon IS NOT NULL THEN round(lat, 6) END AS lat,
     round(lon, 6) AS lon,
     capacity,
@@ -9,8 +9,16 @@ SELECT
     confidence,
     role,
     stock_level,
-    left_out_reason
+    left_out_reason,
+    minutes_empty,
+    minutes_full,
+    lost_trips,
+    lost_trips_low,
+    lost_trips_high,
+    lost_pickups,
+    lost_returns
 FROM station_overview
+LEFT JOIN (SELECT * EXCLUDE (lost_trips) FROM station_losses) USING (station_id)
 WHERE coalesce(segment, left_out_reason) IS NOT NULL
     OR (first_day <= (SELECT max(day) FROM analysis_days) AND last_day >= (SELECT min(day) FROM analysis_days))
-ORDER BY name COLLATE NOACCENT.NOCASE, station_id
+ORDER BY label COLLATE NOACCENT.NOCASE, station_id
