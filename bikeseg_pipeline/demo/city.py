@@ -62,7 +62,7 @@ class City:
         return np.random.default_rng([self.seed, day, *purpose.encode()])
 
     def activity(self, day: int) -> float:
-        """The share of the usual riding that takes place on a day."""
+        """The share of the usual rides that are wanted on a day. Fewer of them then find no bike."""
         return 0.65 if self.is_rainy[day] else 1.0
 
 

@@ -56,11 +56,9 @@ def test_a_bridge_day_a_quiet_week_and_a_night_event_are_unusual():
     found = classify(network(rates))
     assert np.flatnonzero(found.is_unusual).tolist() == [4, 21, 22, 23, 24, 25, 44]
     assert found.day_type[4] == "Day off"
+    usual = found.activity[[day for day in range(29) if day % 7 < 5 and day != 4]].median()
     assert found.activity[4] == pytest.approx(600, rel=0.15)
-    assert (
-        found.reason[4]
-        == f"{100 * found.activity[4] / found.usual_activity[4]:.0f} % of the trips of a usual working day"
-    )
+    assert found.reason[4] == f"{100 * found.activity[4] / usual:.0f} % of the trips of a usual working day"
     assert "at other hours" in found.reason[44]
 
 

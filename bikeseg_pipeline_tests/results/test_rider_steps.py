@@ -162,3 +162,41 @@ def test_riders_follow_the_files_as_they_come_and_go(city):
     assert riders() == [("A",), ("B",)]
     remove_file(city.warehouse, later)
     assert riders() == [("A",)]
+
+
+def whole_month(month, regulars, light=(), last_day=31):
+    """Regulars ride every third day, the odd ones at night. Light riders ride once."""
+    days = [day for day in pd.date_range(f"2024-{month:02}", periods=last_day) if day.month == month]
+    rows = [(r, day, 7 + 15 * (r % 2)) for r in regulars for day in days if (day.day + r) % 3 == 0]
+    rows += [(r, days[r % len(days)], 12) for r in light]
+    return trips((f"r{rider}", f"{day:%F} {hour}:10", "1", None) for rider, day, hour in rows)
+
+
+def stages(branch):
+    found = branch.city.run(up_to=["rider_lifecycle"]).rows(
+        "SELECT month(month), stage, sum(riders), sum(riders) FILTER (rider_group = 'light')"
+        " FROM rider_lifecycle GROUP BY ALL"
+    )
+    return {(month, stage): (riders, light) for month, stage, riders, light in found}
+
+
+def test_the_lifecycle_by_hand_as_months_arrive_in_any_order(branch):
+    branch.add(whole_month(1, range(60), light=range(100, 130)))
+    branch.add(whole_month(3, range(80), light=range(100, 115), last_day=20))
+    assert stages(branch) == {(1, "new"): (90, 30), (3, "new"): (20, None), (3, "returning"): (75, 15)}
+    notes = dict(branch.query("SELECT month(month), note FROM rider_lifecycle"))
+    assert "may have ridden before" in notes[1]
+    assert "month before is missing" in notes[3] and "no one counts as lapsed" in notes[3]
+
+    branch.add(whole_month(2, range(20, 80), light=range(140, 152)))
+    expected = {
+        (1, "new"): (90, 30),
+        (2, "new"): (32, 12),
+        (2, "retained"): (40, None),
+        (2, "lapsed"): (50, 30),
+        (3, "retained"): (60, None),
+        (3, "returning"): (35, 15),
+    }
+    assert stages(branch) == expected
+    branch.add(whole_month(3, range(80)).query("started_at >= '2024-03-21'"))
+    assert stages(branch) == expected | {(3, "lapsed"): (12, 12)}

@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 from bikeseg_pipeline.demo import generate_city
 from bikeseg_pipeline.preparation.series.signal import read_signal
 
-UP_TO = ("segment_history", "segment_effects")
+UP_TO = ("segment_history", "segment_rebalancing", "segment_effects")
 HOMES = [f"home{number}" for number in range(4)]
 OFFICES = [f"office{number}" for number in range(4)]
 # 25 April, a Thursday, is a holiday in Portugal.
@@ -54,7 +54,8 @@ def test_rebalancing_figures_by_hand(town):
     of_homes = "JOIN segments USING (segment_id) WHERE name = 'Residential'"
     assert town.rows(f"SELECT {figures} FROM segment_rebalancing {of_homes} AND {working}") == expected
     assert town.rows(
-        f"SELECT effect, change, days_with, days_without FROM segment_effects {of_homes} ORDER BY 1"
+        f"SELECT effect, change, days_with, days_without FROM segment_effects {of_homes}"
+        " AND kind <> 'holiday' ORDER BY 1"
     ) == [
         ("holiday", -1, 1, 4),
         ("rain on days off", None, 0, 3),

@@ -8,7 +8,7 @@ import pandas as pd
 from bikeseg_pipeline.analysis.days.activity import Activity, network_activity
 from bikeseg_pipeline.analysis.days.grouping import group_days
 from bikeseg_pipeline.analysis.days.options import DayOptions
-from bikeseg_pipeline.analysis.days.unusual import peer_medians, unusual_reasons
+from bikeseg_pipeline.analysis.days.unusual import unusual_reasons
 from bikeseg_pipeline.analysis.station_signal import NamedSignal
 
 
@@ -34,7 +34,6 @@ def classify_days(named: NamedSignal, options: DayOptions) -> DayTypes:
             "reason": reasons,
             "signal": named.signal.kind,
             "activity": activity.daily.round(3),
-            "usual_activity": peer_medians(activity.daily, named.days, is_working_day).round(3),
         }
     )
     means = pd.DataFrame(activity.hourly[is_usual]).groupby(kinds[is_usual]).mean()

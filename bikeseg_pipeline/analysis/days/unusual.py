@@ -4,12 +4,9 @@ import numpy as np
 import pandas as pd
 
 from bikeseg_pipeline.analysis.days.activity import Activity
+from bikeseg_pipeline.analysis.days.comparable import peer_medians
 from bikeseg_pipeline.analysis.station_signal import SignalKind, ratio
 
-# A day is compared with the nearest working days or days off, about a month of them, so a season is no
-# surprise.
-PEERS = {True: 20, False: 10}
-MIN_PEERS = 3
 # Against the peers' median: the least share of slots known, and of slots in which readings change.
 LEAST_KNOWN, LEAST_CHANGING = 0.75, 0.6
 # A departure counts if it is large, and also this many robust standard deviations of the network's own days.
@@ -18,23 +15,6 @@ QUIET_BELOW, BUSY_ABOVE, SHIFTED_ABOVE = 0.75, 1.5, 0.2
 # Fewer deviations do for a day beside an unusual one, and for one that is off by this factor.
 SPELL_DEVIATIONS, EXTREME_FACTOR = 1.5, 3
 MAD_TO_DEVIATION = 1.4826
-
-
-def peer_medians(
-    values: np.ndarray, days: np.ndarray, is_working_day: np.ndarray, by_weekday: bool = False
-) -> np.ndarray:
-    """For each day, the median of `values` (days, ...) over its peers. NaN with too few of them."""
-    medians, weekday = (
-        np.full(values.shape, np.nan),
-        pd.DatetimeIndex(days).day_of_week.to_numpy() * by_weekday,
-    )
-    for position, is_working in enumerate(is_working_day.tolist()):
-        is_peer = (is_working_day == is_working) & (weekday == weekday[position])
-        others = np.setdiff1d(np.flatnonzero(is_peer), position)
-        if len(others) >= MIN_PEERS:
-            nearest = others[np.argsort(np.abs(days[others] - days[position]), kind="stable")]
-            medians[position] = np.median(values[nearest[: PEERS[is_working]]], axis=0)
-    return medians
 
 
 def unusual_reasons(

@@ -82,8 +82,8 @@ def safe_overlapping_rider_counts(trips: csc_array, min_riders: int) -> np.ndarr
 def safe_flows(flows: pd.DataFrame, min_riders: int) -> pd.DataFrame:
     """The flows between months that may stand beside their segments' sizes, `from_riders` and `to_riders`.
 
-    What the published flows leave of a segment must not be small. That rest bounds each withheld flow, and
-    no more can be worked out, as the numbers of riders who came and went are never published.
+    What the published flows leave of a segment must not be small. That rest bounds each withheld flow.
+    `lifecycle` then publishes the riders who came and went only as far as that stays so.
     """
     key = ["month", "from_segment_id", "to_segment_id"]
     left: dict[tuple, int] = {}

@@ -16,7 +16,6 @@ DAY_TYPES = Table(
         Column(
             "activity", "DOUBLE", "Under flow, trips. Under fill, the mean station's summed changes of fill."
         ),
-        Column("usual_activity", "DOUBLE", "Its median over the nearest working days, or days off."),
     ],
     key=("day",),
     is_published=True,

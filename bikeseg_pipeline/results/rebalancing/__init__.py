@@ -1,3 +1,3 @@
-"""When stations and segments need bikes or docks, and what changes that."""
+"""When stations and segments need bikes or docks."""
 
 RANK = 30

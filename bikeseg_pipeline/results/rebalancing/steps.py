@@ -1,9 +1,9 @@
-"""Outages, peaks, and the effects of rain and holidays."""
+"""Outages and peaks."""
 
-from bikeseg_pipeline.preparation.series.inputs import ANALYSED_SERIES, DAY_WEATHER
+from bikeseg_pipeline.preparation.series.inputs import ANALYSED_SERIES
 from bikeseg_pipeline.results.demand.tables import STATION_DEMAND
 from bikeseg_pipeline.results.rebalancing import tables
-from bikeseg_pipeline.results.segments.tables import SEGMENT_DAYS, STATION_SEGMENTS
+from bikeseg_pipeline.results.segments.tables import STATION_SEGMENTS
 from bikeseg_pipeline.warehouse.query import Query, query, sql_files
 from bikeseg_pipeline.warehouse.step import Result, Run, step
 from bikeseg_pipeline.warehouse.table import Table
@@ -27,22 +27,15 @@ def measure_outages(run: Run) -> Result:
 
 
 @step(
-    makes=[tables.SEGMENT_HOURS, tables.SEGMENT_REBALANCING, tables.SEGMENT_EFFECTS],
-    reads=[
-        *ANALYSED_SERIES,
-        tables.STATION_HOURS,
-        tables.STATION_REBALANCING,
-        STATION_SEGMENTS,
-        SEGMENT_DAYS,
-    ],
+    makes=[tables.SEGMENT_HOURS, tables.SEGMENT_REBALANCING],
+    reads=[tables.STATION_HOURS, tables.STATION_REBALANCING, STATION_SEGMENTS],
 )
 def measure_rebalancing_needs(run: Run) -> Result:
-    """Sums up each segment's outages and peaks, and the effects of rain and holidays."""
+    """Sums up each segment's outages and peaks."""
     return Result(
         {
             tables.SEGMENT_HOURS: sql("segment_hours"),
             tables.SEGMENT_REBALANCING: _daily(tables.SEGMENT_HOURS, sql("segment_peaks")),
-            tables.SEGMENT_EFFECTS: sql("effects", day_weather=DAY_WEATHER),
         }
     )
 

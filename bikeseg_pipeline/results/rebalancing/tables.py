@@ -1,4 +1,4 @@
-"""What those who move bikes need: when stations run empty or full, the peaks, and rain and holidays."""
+"""What those who move bikes need: when stations run empty or full, and the peaks."""
 
 from bikeseg_pipeline.results.segments.tables import DAY_KIND, SEGMENT_ID
 from bikeseg_pipeline.warehouse.table import STATION_ID, Column, Table
@@ -56,21 +56,5 @@ SEGMENT_REBALANCING = Table(
     "When and for how long each segment's mean station is empty or full, and what it gains over each peak.",
     [SEGMENT_ID, *_DAY],
     key=("segment_id", "day_kind"),
-    is_published=True,
-)
-
-SEGMENT_EFFECTS = Table(
-    "segment_effects",
-    "How rain and holidays change each segment's activity.",
-    [
-        SEGMENT_ID,
-        Column("effect", "VARCHAR", "`rain on working days`, `rain on days off` or `holiday`."),
-        Column("change", "DOUBLE", "-0.2 is a fifth less activity. NULL without days of both sorts."),
-        Column("days_with", "INTEGER", "The rainy days, or the holidays from Monday to Friday."),
-        Column("days_without", "INTEGER", "The dry days of that kind, or the working days."),
-        Column("activity_with", "DOUBLE", "The mean of `segment_days.activity` over the former."),
-        Column("activity_without", "DOUBLE", "And over the latter."),
-    ],
-    key=("segment_id", "effect"),
     is_published=True,
 )

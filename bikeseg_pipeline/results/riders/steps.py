@@ -4,7 +4,8 @@ from datetime import date
 
 from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.errors import NotEnoughData
-from bikeseg_pipeline.preparation.cleaning.tables import PRODUCTS, TRIPS
+from bikeseg_pipeline.preparation.calendar.tables import HOLIDAYS
+from bikeseg_pipeline.preparation.cleaning.tables import DATA_DAYS, PRODUCTS, TRIPS
 from bikeseg_pipeline.preparation.stations.tables import STATIONS
 from bikeseg_pipeline.results.riders import tables
 from bikeseg_pipeline.warehouse.checks import Check
@@ -75,3 +76,27 @@ def follow_riders(run: Run) -> Result:
     from bikeseg_pipeline.analysis.riders.suppression import safe_flows
 
     return Result({tables.RIDER_SEGMENT_FLOWS: safe_flows(flows, run.options(RiderOptions).min_riders)})
+
+
+@step(
+    makes=[tables.RIDER_LIFECYCLE],
+    reads=[
+        Input(tables.RIDER_MONTHS, by_day=sql("lifecycle_months")),
+        # The query above has all that matters of these, month by month.
+        *(
+            Input(table, part=Query("SELECT 1"))
+            for table in (TRIPS, DATA_DAYS, HOLIDAYS, tables.RIDER_ANALYSES, tables.RIDER_SEGMENT_FLOWS)
+        ),
+    ],
+    follows={
+        tables.RIDER_LIFECYCLE: [tables.RIDER_FEATURES, tables.RIDER_SEGMENTS, tables.RIDER_SEGMENT_FLOWS]
+    },
+    settings=["riders.min_trips", "riders.min_riders"],
+    partitioned_by="month",
+    partitions_at_once=lambda session: 1,
+)
+def count_rider_stages(run: Run, months: list[date]) -> Result:
+    """Count each month's new, retained, returning and lapsed riders, by segment."""
+    from bikeseg_pipeline.results.riders.lifecycle import lifecycle_of
+
+    return Result({tables.RIDER_LIFECYCLE: lifecycle_of(run, *months)})

@@ -155,6 +155,41 @@ RIDER_SEGMENT_FLOWS = Table(
     is_published=True,
 )
 
+RIDER_LIFECYCLE = Table(
+    "rider_lifecycle",
+    "Each month's new, retained, returning and lapsed riders. A stage's rows add up to all its riders.",
+    [
+        MONTH,
+        Column(
+            "stage",
+            "VARCHAR",
+            "`new` in the data, `retained` from the month before, `returning` after a month or more away, "
+            "or `lapsed`: rode in the month before, and not in this one.",
+            "IN ('new', 'retained', 'returning', 'lapsed')",
+        ),
+        Column(
+            "rider_group",
+            "VARCHAR",
+            "What they are in this month, or if lapsed what they were: in a `segment`, "
+            "`light` (under `min_trips`), `excluded` (others without a segment), "
+            "`unsegmented` (those two together), or `pooled` (the rest).",
+        ),
+        Column("segment_id", "INTEGER", "That segment, as in `rider_segment_profiles`."),
+        Column("riders", "INTEGER", "How many.", ENOUGH),
+        Column(
+            "is_complete_month", "BOOLEAN", "Whether the data cover the month. If not, no one lapses in it."
+        ),
+        Column(
+            "earlier_months",
+            "INTEGER",
+            "The months of data before it. With none, `new` only means first seen.",
+        ),
+        Column("note", "VARCHAR", "What limits the month's figures, and which stages are withheld."),
+    ],
+    key=("month", "stage", "rider_group", "segment_id"),
+    is_published=True,
+)
+
 RIDER_CLUSTER_CANDIDATES = Table(
     "rider_cluster_candidates",
     "Every number of clusters that was tried, at each step of the rider segmentation.",

@@ -1,0 +1,3 @@
+"""Where trips go: from station to station, and from segment to segment."""
+
+RANK = 34
