@@ -18,6 +18,7 @@ x-pipeline: &pipeline
     - BIKESEG_OPEN_METEO_KEY
     - BIKESEG_WEATHER_URL_KEY
     - BIKESEG_JCDECAUX_KEY
+    - BIKESEG_REPORTS_URL=http://127.0.0.1:${BIKESEG_REPORTS_PORT:-3100}
   volumes:
     - type: bind
       source: ${BIKESEG_DATA:-./data}
@@ -63,6 +64,22 @@ services:
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:3000/server_info')"]
+
+  reports:
+    <<: [*image, *after-setup]
+    command: [python, -m, bikeseg_pipeline.publishing.server, /data, 0.0.0.0, "3100"]
+    ports:
+      - "127.0.0.1:${BIKESEG_REPORTS_PORT:-3100}:3100"
+    volumes:
+      - type: bind
+        source: ${BIKESEG_DATA:-./data}
+        target: /data
+        read_only: true
+        bind:
+          create_host_path: false
+    healthcheck:
+      <<: *health
+      test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 3100))"]
 
   daemon:
     <<: [*pipeline, *after-setup]

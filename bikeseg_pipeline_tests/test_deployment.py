@@ -16,10 +16,11 @@ COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
 SERVICES = COMPOSE["services"]
 
 
-def test_only_the_ui_is_published_and_only_on_loopback():
+def test_only_the_ui_and_the_reports_are_published_and_only_on_loopback():
     published = {name: service["ports"] for name, service in SERVICES.items() if "ports" in service}
-    assert list(published) == ["webserver"]
-    assert all(port.startswith("127.0.0.1:") for port in published["webserver"])
+    assert list(published) == ["webserver", "reports"]
+    assert all(port.startswith("127.0.0.1:") for ports in published.values() for port in ports)
+    assert all(volume["read_only"] for volume in SERVICES["reports"]["volumes"])
 
 
 @pytest.mark.parametrize("name", SERVICES)
@@ -30,7 +31,7 @@ def test_a_service_has_no_privilege_and_no_secret(name):
     assert service["cap_drop"] == ["ALL"]
     assert not service.keys() & {"privileged", "cap_add", "network_mode", "pid", "devices"}
     assert "docker.sock" not in str(service)
-    assert not re.search(r"(?i)(key|password|token|secret)(=|': )", str(service["environment"]))
+    assert not re.search(r"(?i)(key|password|token|secret)(=|': )", str(service.get("environment")))
     if name != "setup":
         assert service["healthcheck"]["test"]
         assert service["depends_on"]["setup"]["condition"] == "service_completed_successfully"

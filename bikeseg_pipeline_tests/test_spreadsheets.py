@@ -1,11 +1,13 @@
 import csv
+import os
 import random
+import sys
 
 import duckdb
 import pyarrow as pa
 import pytest
 
-from bikeseg_pipeline.spreadsheets import write_csv
+from bikeseg_pipeline.spreadsheets import print_csv, write_csv
 
 
 def cells(rows, path, delimiter=","):
@@ -44,3 +46,18 @@ def test_no_cell_is_a_formula_whatever_the_spreadsheet_splits_at(tmp_path, delim
     assert [
         row[1].replace("'", "") for row in cells(duckdb.from_arrow(table), tmp_path / "a.csv")[1:]
     ] == texts
+
+
+@pytest.mark.parametrize(("name", "mark"), [("Praça", "\ufeff"), ("Bank", "")])
+def test_a_file_with_accents_is_marked_for_excel_and_a_pipe_is_not(tmp_path, monkeypatch, name, mark):
+    write_csv(duckdb.sql(f"SELECT '{name}' AS name"), sheet := tmp_path / "a.csv")
+    assert sheet.read_bytes().decode() == f"{mark}name\n{name}\n"
+    assert duckdb.read_csv(str(sheet), header=True).columns == ["name"]
+    pipe, into_pipe = os.pipe()
+    for target in (tmp_path / "b.csv", into_pipe):
+        with open(target, "w") as output, monkeypatch.context() as patched:  # noqa: PTH123
+            patched.setattr(sys, "stdout", output)
+            print_csv(sheet)
+    assert (tmp_path / "b.csv").read_bytes() == sheet.read_bytes()
+    with os.fdopen(pipe, "rb") as piped:
+        assert piped.read().decode() == f"name\n{name}\n"

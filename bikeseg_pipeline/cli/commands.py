@@ -205,7 +205,7 @@ def query(
     sql: Annotated[str, typer.Argument(metavar="SQL", help="Try SHOW TABLES, or FROM segments.")],
     csv: Annotated[bool, typer.Option("--csv", help="Print every row as CSV.")] = False,
 ) -> None:
-    """Query the warehouse, read-only."""
+    """Query the warehouse, read-only. A saved analysis goes by its name, as in FROM spring.segments."""
     from bikeseg_pipeline.cli.querying import print_query
     from bikeseg_pipeline.project import Project
 

@@ -7,6 +7,7 @@ import shutil
 import sys
 import threading
 import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
@@ -16,9 +17,11 @@ import duckdb
 
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.progress import listening
-from bikeseg_pipeline.spreadsheets import write_csv
+from bikeseg_pipeline.publishing import files
+from bikeseg_pipeline.spreadsheets import print_csv, write_csv
 from bikeseg_pipeline.warehouse.database import Warehouse
 from bikeseg_pipeline.warehouse.locks import holding, is_awaited
+from bikeseg_pipeline.warehouse.session import Session
 
 ROWS_SHOWN = 200
 SECONDS_THAT_A_RUN_WAITS = 15.0
@@ -34,7 +37,7 @@ def print_query(warehouse: Warehouse, query: str, as_csv: bool) -> None:
     # The result is held in a file, so that a slow reader of the output does not keep the warehouse locked.
     with TemporaryDirectory() as folder, listening(_say, logging.INFO):
         output = Path(folder) / "result"
-        with _confined(warehouse, folder) as connection:
+        with _confined(warehouse, _saved_in(query, warehouse), folder) as connection:
             try:
                 _check_only_reads(connection, query)
                 if (rows := connection.sql(query)) is None:
@@ -52,8 +55,10 @@ def print_query(warehouse: Warehouse, query: str, as_csv: bool) -> None:
                 ) from None
             except duckdb.Error as error:
                 raise BikesegError(" ".join(str(error).split("\n\n")[0].split())) from None
-        with output.open("rb") as result:
-            shutil.copyfileobj(result, sys.stdout.buffer)
+        if as_csv:
+            print_csv(output)
+        else:
+            print(output.read_text(encoding="utf-8"), end="")
 
 
 def _check_only_reads(connection: duckdb.DuckDBPyConnection, query: str) -> None:
@@ -64,8 +69,18 @@ def _check_only_reads(connection: duckdb.DuckDBPyConnection, query: str) -> None
             raise BikesegError(f"The warehouse is read-only here, so that {kind.name} is not allowed.")
 
 
+def _saved_in(query: str, warehouse: Warehouse) -> dict[str, Path]:
+    """The databases of the saved analyses that the query names, as in `FROM spring.segments`."""
+    named = re.findall(r'"([^"]+)"\s*\.|(\w+)\s*\.', unicodedata.normalize("NFC", query))
+    names = {(quoted or plain).lower() for quoted, plain in named} - {"warehouse", "main", "system", "temp"}
+    found = (warehouse.folder / files.FOLDER / files.ANALYSES).glob(f"*/{files.DATABASE}")
+    return {name: path for path in sorted(found) if (name := path.parent.name.lower()) in names}
+
+
 @contextmanager
-def _confined(warehouse: Warehouse, scratch: str) -> Iterator[duckdb.DuckDBPyConnection]:
+def _confined(
+    warehouse: Warehouse, saved: dict[str, Path], scratch: str
+) -> Iterator[duckdb.DuckDBPyConnection]:
     with ExitStack() as stack:
         # Where this user can write nothing, there is neither a lock to take nor a way to upgrade.
         is_writable = os.access(warehouse.folder, os.W_OK) and os.access(warehouse.path, os.W_OK)
@@ -75,6 +90,8 @@ def _confined(warehouse: Warehouse, scratch: str) -> Iterator[duckdb.DuckDBPyCon
         stack.enter_context(warehouse.explaining_errors())
         settings = {"memory_limit": f"{warehouse.network.memory_gb}GB", "temp_directory": scratch}
         connection = stack.enter_context(duckdb.connect(warehouse.path, read_only=True, config={**settings}))
+        for name, database in saved.items():
+            files.attach(Session(connection), database, f'"{name}"')
         zone, allowed = map(duckdb.ConstantExpression, (warehouse.network.timezone, scratch))
         connection.execute(
             f"SET TimeZone = {zone}; SET allowed_directories = [{allowed}];"

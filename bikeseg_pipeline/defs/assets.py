@@ -1,6 +1,6 @@
 """A step as assets and checks. Materializing an asset computes it, and a check reads what is stored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
@@ -9,23 +9,26 @@ import dagster as dg
 from bikeseg_pipeline import pipeline
 from bikeseg_pipeline.defs import metadata
 from bikeseg_pipeline.defs.lineage import parents, shown_tables
-from bikeseg_pipeline.defs.names import asset_key, identifier
+from bikeseg_pipeline.defs.names import asset_key, identifier, published_url, with_report_link
 from bikeseg_pipeline.defs.reporting import Reporter
 from bikeseg_pipeline.defs.resource import Request
 from bikeseg_pipeline.errors import BikesegError
+from bikeseg_pipeline.publishing.files import REPORT
+from bikeseg_pipeline.publishing.tables import PUBLISHED
 from bikeseg_pipeline.settings.network import Network
+from bikeseg_pipeline.warehouse.checks import Check
 from bikeseg_pipeline.warehouse.step import Step
 from bikeseg_pipeline.warehouse.table import Table
 
 
-def as_assets(step: Step, name: str, network: Network) -> dg.AssetsDefinition:
+def as_assets(step: Step, name: str, network: Network, has_columns: bool) -> dg.AssetsDefinition:
     resource = identifier(name, "run")
     days = dg.DailyPartitionsDefinition(str(network.first_partition), timezone=network.timezone, end_offset=1)
 
     @dg.multi_asset(
         name=identifier(name, step.name),
         description=step.description,
-        specs=[_spec(step, name, table) for table in shown_tables(step)],
+        specs=[_spec(step, name, table, has_columns) for table in shown_tables(step)],
         required_resource_keys={resource},
         # Dagster cannot run a partitioned op that may be split without naming a partition.
         can_subset=not step.has_backfills,
@@ -50,7 +53,7 @@ def as_assets(step: Step, name: str, network: Network) -> dg.AssetsDefinition:
     return assets
 
 
-def as_checks(step: Step, name: str) -> dg.AssetChecksDefinition:
+def as_checks(step: Step, name: str, shown: Sequence[Check]) -> dg.AssetChecksDefinition:
     resource = identifier(name, "run")
     specs = {
         check: dg.AssetCheckSpec(
@@ -59,7 +62,7 @@ def as_checks(step: Step, name: str) -> dg.AssetChecksDefinition:
             description=check.description,
             blocking=check.is_error,
         )
-        for check in step.all_checks
+        for check in shown
     }
 
     @dg.multi_asset_check(
@@ -79,14 +82,19 @@ def as_checks(step: Step, name: str) -> dg.AssetChecksDefinition:
     return checks
 
 
-def _spec(step: Step, name: str, table: Table) -> dg.AssetSpec:
-    columns = [dg.TableColumn(column.name, column.type, column.description) for column in table.columns]
+def _spec(step: Step, name: str, table: Table, has_columns: bool) -> dg.AssetSpec:
+    facts: dict[str, Any] = {"dagster/table_name": table.name}
+    if has_columns:
+        columns = [dg.TableColumn(column.name, column.type, column.description) for column in table.columns]
+        facts["dagster/column_schema"] = dg.TableSchema(columns)
+    if (table is PUBLISHED or table.is_published) and (url := published_url(name)):
+        facts["open report"] = dg.MetadataValue.url(url + REPORT)
     return dg.AssetSpec(
         asset_key(name, table),
         deps=[dg.AssetKey(asset_key(name, parent)) for parent in parents(table)],
-        description=table.description,
+        description=with_report_link(table.description, name) if table is PUBLISHED else table.description,
         group_name=identifier(name, step.subject),
         code_version=step.code_version,
         kinds={"duckdb"},
-        metadata={"dagster/column_schema": dg.TableSchema(columns), "dagster/table_name": table.name},
+        metadata=facts,
     )

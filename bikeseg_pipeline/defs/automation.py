@@ -1,9 +1,11 @@
 """The sensor and the schedule that keep a network current without anyone's help."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
@@ -18,6 +20,7 @@ from bikeseg_pipeline.ingest.files import File, changed_files, files_at_hand
 from bikeseg_pipeline.preparation.feeds.polling import POLLS_FOLDER
 from bikeseg_pipeline.project import Project
 from bikeseg_pipeline.settings.network import Network
+from bikeseg_pipeline.warehouse.database import FILE_NAME
 from bikeseg_pipeline.warehouse.step import Run
 
 SETTLE_SECONDS = 8.0
@@ -27,28 +30,79 @@ RETRY_DOUBLINGS = 8
 SECONDS_BETWEEN_A_BACKFILLS_RUNS = 75  # Dagster's daemon looks at its backfills every 30 s.
 
 
-def inbox_sensor(project: Project, name: str, job: dg.JobDefinition) -> dg.SensorDefinition:
+@dataclass(frozen=True)
+class Skip:
+    reason: str
+    holds_seconds: float = 0
+    """For so long the network needs no closer look, unless one of its files changes."""
+
+
+class InboxWatch:
+    """Whether a network needs a run.
+
+    It has no run key and no cursor: the warehouse alone knows what is left to do, also after a failed run.
+    """
+
+    def __init__(self, project: Project, name: str, job: dg.JobDefinition) -> None:
+        self._project, self._name, self._job = project, name, job
+        self._skip, self._skipped_at, self._files_then = Skip(""), 0.0, 0
+
+    def look(self, context: dg.SensorEvaluationContext) -> dg.RunRequest | Skip:
+        # Opening Dagster's databases and the warehouse takes a hundred times as long as this.
+        files, age = self._state_of_files(), time.monotonic() - self._skipped_at
+        if files == self._files_then and age < self._skip.holds_seconds:
+            return self._skip
+        found = self._look_closely(context.instance)
+        self._skip = found if isinstance(found, Skip) else Skip("")
+        self._skipped_at, self._files_then = time.monotonic(), files
+        return found
+
+    def _state_of_files(self) -> int:
+        folder = self._project.folder / self._name
+        # Every run leaves marks in runs/, also one that fails before it writes to the warehouse.
+        own = (self._project.settings_file, folder / FILE_NAME, folder / "runs")
+        return hash((*map(_changed_at, own), *files_at_hand(folder)))
+
+    def _look_closely(self, instance: dg.DagsterInstance) -> dg.RunRequest | Skip:
+        try:
+            run = Run(replace(self._project.warehouse(self._name), lock_wait_seconds=1))
+            if unfinished_runs(instance, run.folder):
+                return Skip("A run is at work.")
+            updates = instance.get_run_records(dg.RunsFilter(job_name=self._job.name), RETRY_DOUBLINGS + 1)
+            if reason := _reason_to_wait(instance, run, updates):
+                return Skip(reason)
+            return _next_update(instance, run, updates)
+        except Timeout:
+            return Skip("The warehouse is in use.")
+        except BikesegError as error:
+            return Skip(str(error))
+
+
+def inbox_sensor(
+    project: Project, sensor_name: str, jobs: Mapping[str, dg.JobDefinition]
+) -> dg.SensorDefinition:
+    """`jobs` are the updates of the networks that it watches."""
+    watches = {name: InboxWatch(project, name, job) for name, job in jobs.items()}
+    folder = f"{next(iter(jobs))}/inbox" if len(jobs) == 1 else "a network's inbox"
+
     @dg.sensor(
-        name=identifier(name, "inbox"),
-        job=job,
+        name=sensor_name,
+        jobs=list(jobs.values()),
         minimum_interval_seconds=10,
         default_status=dg.DefaultSensorStatus.RUNNING,
-        description=f"Starts a run when files arrive in {name}/inbox, or when a run has left work undone.",
+        description=f"Starts a run when files arrive in {folder}, or when a run has left work undone.",
     )
-    def inbox(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        # No run key and no cursor: the warehouse alone knows what is left to do, also after a failed run.
-        try:
-            run = Run(replace(project.warehouse(name), lock_wait_seconds=5))
-            if unfinished_runs(context.instance, run.folder):
-                return dg.SkipReason("A run is at work.")
-            updates = context.instance.get_run_records(dg.RunsFilter(job_name=job.name), RETRY_DOUBLINGS + 1)
-            if reason := _reason_to_wait(context.instance, run, updates):
-                return dg.SkipReason(reason)
-            return _next_update(context.instance, run, updates)
-        except Timeout:
-            return dg.SkipReason("The warehouse is in use.")
-        except BikesegError as error:
-            return dg.SkipReason(str(error))
+    def inbox(context: dg.SensorEvaluationContext) -> Any:
+        requests, skipped = list[dg.RunRequest](), dict[str, list[str]]()
+        for name, watch in watches.items():
+            if isinstance(found := watch.look(context), Skip):
+                skipped.setdefault(found.reason, []).append(name)
+            else:
+                requests.append(found)
+        if requests:
+            return requests if len(requests) > 1 else requests[0]
+        reasons = [f"{', '.join(names)}: " * (len(skipped) > 1) + why for why, names in skipped.items()]
+        return dg.SkipReason(" ".join(reasons))
 
     return inbox
 
@@ -88,7 +142,8 @@ def _reason_to_wait(instance: dg.DagsterInstance, run: Run, updates: Sequence[dg
 
 def _next_update(
     instance: dg.DagsterInstance, run: Run, updates: Sequence[dg.RunRecord]
-) -> dg.RunRequest | dg.SkipReason:
+) -> dg.RunRequest | Skip:
+    job = identifier(run.name, "update")
     files, known, state = list[File](), list[str](), None
     if run.warehouse.path.exists():
         with run.warehouse.reading() as session:
@@ -101,18 +156,18 @@ def _next_update(
     dropped = [file for file in files if not file.name.startswith(POLLS_FOLDER)]
     # A poll that has waited for long must not hurry a file that is still being copied.
     if _is_still_arriving(dropped or files):
-        return dg.SkipReason("Files are still arriving.")
+        return Skip("Files are still arriving.")
     if dropped:
-        return dg.RunRequest(run_config=_unattended(run.name))
+        return dg.RunRequest(job_name=job, run_config=_unattended(run.name))
     reported = Reported.load(instance.root_directory, run.name)
     if known and (
         state != reported.state
         or pipeline.is_unfinished(run)
         or failed_asset_runs(instance, run.name, reported.at)
     ):
-        return dg.RunRequest(run_config=_unattended(run.name, resume=True))
+        return dg.RunRequest(job_name=job, run_config=_unattended(run.name, resume=True))
     if not files:
-        return dg.SkipReason("Nothing is new.")
+        return Skip("Nothing is new.", holds_seconds=600)
     # Counted from the last run's end, so that a network whose analyses take long still rests.
     has_polls = any(path.startswith(POLLS_FOLDER) for path in known)
     if (
@@ -120,8 +175,12 @@ def _next_update(
         and updates
         and (left := run.settings.feed.update_minutes - age_seconds(updates[0]) / 60) > 0
     ):
-        return dg.SkipReason(f"Only polls are new. They are loaded in {ceil(left)} min.")
-    return dg.RunRequest(run_config=_unattended(run.name), tags=ROUTINE)
+        return Skip(f"Only polls are new. They are loaded in {ceil(left)} min.", holds_seconds=60)
+    return dg.RunRequest(job_name=job, run_config=_unattended(run.name), tags=ROUTINE)
+
+
+def _changed_at(path: Path) -> int | None:
+    return path.stat().st_mtime_ns if path.exists() else None
 
 
 def _is_still_arriving(files: list[File]) -> bool:

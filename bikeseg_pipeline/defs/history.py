@@ -20,6 +20,7 @@ Status = dg.DagsterRunStatus
 AT_WORK = [Status.NOT_STARTED, Status.STARTED, Status.CANCELING]
 WAITING_TO_START = [Status.QUEUED, Status.STARTING]
 SECONDS_WITHOUT_A_SIGN = 30
+IMPLICIT_ASSET_JOB = "__ASSET_JOB"  # That of the runs which *Materialize* starts.
 RUNS_KEPT = 24
 DAYS_WORTH_A_RUN = 30
 UPDATES_BETWEEN_FRESH_STARTS = 500
@@ -109,9 +110,8 @@ def bound_history(instance: dg.DagsterInstance, name: str, reported: Reported) -
     if reported.updates >= UPDATES_BETWEEN_FRESH_STARTS:
         reported.assets, reported.days, reported.checks, reported.updates = {}, {}, {}, 0
     days_told = Counter(told.run_id for told in reported.days.values())
-    expired = [
-        run_id for run_id in old_runs(instance, name, "update") if days_told[run_id] < DAYS_WORTH_A_RUN
-    ]
+    old = [*old_runs(instance, name, "update"), *_old_asset_runs(instance, name)]
+    expired = [run_id for run_id in old if days_told[run_id] < DAYS_WORTH_A_RUN]
     for told in (*reported.assets.values(), *reported.days.values()):
         told.signature = "deleted" if told.run_id in expired else told.signature
     reported.state = ""
@@ -131,6 +131,15 @@ def old_runs(instance: dg.DagsterInstance, name: str, job: str) -> list[str]:
     routine = [run.run_id for run in runs if ROUTINE.items() <= run.tags.items()]
     others = [run.run_id for run in runs if run.run_id not in routine]
     return routine[RUNS_KEPT:] + others[RUNS_KEPT:]
+
+
+def _old_asset_runs(instance: dg.DagsterInstance, name: str) -> Iterator[str]:
+    """All but the latest backfills and runs of chosen assets. One that spans networks is kept."""
+    for job in (identifier(name, "backfill"), IMPLICIT_ASSET_JOB):
+        runs = [record.dagster_run for record in runs_of(instance, name, dg.RunsFilter(job_name=job))]
+        for run in runs[RUNS_KEPT:]:
+            if run.is_finished and all(key.path[0] == name for key in run.asset_selection or ()):
+                yield run.run_id
 
 
 def delete_run(instance: dg.DagsterInstance, run_id: str) -> None:

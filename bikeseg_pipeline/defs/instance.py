@@ -11,7 +11,6 @@ from bikeseg_pipeline.defs.automation import console_from
 from bikeseg_pipeline.defs.history import fail_starting_runs, unfinished_runs
 from bikeseg_pipeline.defs.jobs import update_job
 from bikeseg_pipeline.defs.names import identifier
-from bikeseg_pipeline.defs.resource import run_resource
 from bikeseg_pipeline.project import Project
 
 INSTANCE_SETTINGS = """\
@@ -26,15 +25,22 @@ retention:
       success: 30
       failure: 30
   schedule:
-    purge_after_days: 30
+    purge_after_days:
+      skipped: 2
+      success: 30
+      failure: 30
 """
-RUN_MONITORING = """\
-run_monitoring:
+SECTIONS_SINCE_FORMAT_1 = {
+    "run_monitoring:": """
   enabled: true
   poll_interval_seconds: 10
   start_timeout_seconds: 90
   cancel_timeout_seconds: 90
-"""
+""",
+    "freshness:": """
+  enabled: false  # No asset has a freshness policy, yet this daemon would look at each twice a minute.
+""",
+}
 # Format 1 named an event log of bikeseg's own, whose files are those of Dagster's default.
 OWN_EVENT_LOG = "bikeseg_pipeline.defs.event_log"
 EVENT_LOG_SECTION = re.compile(r"^event_log_storage:.*\n(?:(?:[ \t#].*)?\n)*", re.MULTILINE)
@@ -52,10 +58,10 @@ def instance_home(project: Project) -> Path:
                 instance.get_run_records(limit=1)
                 instance.get_asset_keys(limit=1)
                 instance.all_instigator_state()
-            _write(settings, INSTANCE_SETTINGS + RUN_MONITORING)
+            _write(settings, INSTANCE_SETTINGS + _sections_missing_from(""))
         text = settings.read_text(encoding="utf-8").rstrip() + "\n"
         if (section := EVENT_LOG_SECTION.search(text)) and OWN_EVENT_LOG in section[0]:
-            _write(settings, text.replace(section[0], "" if "run_monitoring:" in text else RUN_MONITORING))
+            _write(settings, text.replace(section[0], _sections_missing_from(text)))
     return home
 
 
@@ -69,11 +75,15 @@ def prepare_for_daemon(project: Project) -> Path:
 def update_network(project: Project, name: str, config: dict[str, Any]) -> dg.ExecuteInProcessResult:
     """Run a network's update in this process, recorded like any other run."""
     resource = identifier(name, "run")
-    job = update_job(project, name, {resource: run_resource(project, name)})
+    job = update_job(project, name)
     with dg.DagsterInstance.from_config(str(instance_home(project))) as instance:
         unfinished_runs(instance, project.folder / name)
         run_config = {"resources": {resource: {"config": config}}} | console_from("CRITICAL")
         return job.execute_in_process(run_config, instance=instance)
+
+
+def _sections_missing_from(text: str) -> str:
+    return "".join(key + body for key, body in SECTIONS_SINCE_FORMAT_1.items() if key not in text)
 
 
 def _write(file: Path, text: str) -> None:

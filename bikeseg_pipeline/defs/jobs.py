@@ -11,13 +11,13 @@ import dagster as dg
 
 from bikeseg_pipeline import pipeline
 from bikeseg_pipeline.defs.history import bound_history, partition_span
-from bikeseg_pipeline.defs.names import NETWORK_TAG, identifier
+from bikeseg_pipeline.defs.names import NETWORK_TAG, identifier, with_report_link
 from bikeseg_pipeline.defs.reporting import Reporter
-from bikeseg_pipeline.defs.resource import Request, default_config
+from bikeseg_pipeline.defs.resource import Request, default_config, run_resource
 from bikeseg_pipeline.project import Project, nested
 
 
-def update_job(project: Project, name: str, resources: dict[str, Any]) -> dg.JobDefinition:
+def update_job(project: Project, name: str) -> dg.JobDefinition:
     resource = identifier(name, "run")
 
     @dg.op(
@@ -45,8 +45,8 @@ def update_job(project: Project, name: str, resources: dict[str, Any]) -> dg.Job
 
     @dg.job(
         name=identifier(name, "update"),
-        description=f"Load {name}'s new files and bring every table up to date.",
-        resource_defs=resources,
+        description=with_report_link(f"Load {name}'s new files and bring every table up to date.", name),
+        resource_defs={resource: run_resource(project, name)},
         config={"resources": {resource: {"config": default_config(project.network(name))}}},
         tags={NETWORK_TAG: name},
         executor_def=dg.in_process_executor,

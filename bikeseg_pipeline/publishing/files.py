@@ -19,6 +19,7 @@ from bikeseg_pipeline.warehouse.step import Run
 from bikeseg_pipeline.warehouse.table import Table
 
 FOLDER, DATABASE, GEOJSON, REPORT = "published", "results.duckdb", "stations.geojson", "report.html"
+INDEX, ANALYSES, COMPARISONS = "index.html", "analyses", "comparisons"
 
 
 def published_tables() -> list[Table]:

@@ -15,7 +15,6 @@ from bikeseg_pipeline.publishing import files
 from bikeseg_pipeline.warehouse.session import Session
 from bikeseg_pipeline.warehouse.step import Run
 
-ANALYSES = "analyses"
 # In `warehouse_info`: the name that the analysis under way is to be saved as, and that of the last one saved.
 AWAITED, LATEST = "save_as", "saved_as"
 # Two names must fit into one folder's name, which file systems limit to 255 bytes.
@@ -36,13 +35,13 @@ def checked_name(name: str) -> str:
 
 
 def folder_of(network_folder: Path, name: str) -> Path:
-    return network_folder / files.FOLDER / ANALYSES / checked_name(name)
+    return network_folder / files.FOLDER / files.ANALYSES / checked_name(name)
 
 
 def database_of(network_folder: Path, name: str) -> Path:
     if (database := folder_of(network_folder, name) / files.DATABASE).is_file():
         return database
-    found = (network_folder / files.FOLDER / ANALYSES).glob(f"*/{files.DATABASE}")
+    found = (network_folder / files.FOLDER / files.ANALYSES).glob(f"*/{files.DATABASE}")
     names = ", ".join(sorted(path.parent.name for path in found))
     advice = f"It has: {names}." if names else f"Save one: bikeseg run {network_folder.name} --name NAME"
     raise BikesegError(f"{network_folder.name} has no saved analysis {name!r}. {advice}")
@@ -65,9 +64,13 @@ def save_if_awaited(run: Run) -> None:
         if (name := session.info(AWAITED)) is None:
             return
         folder = folder_of(run.folder, name or default_name(session, run.overrides))
+    from bikeseg_pipeline.publishing.index import write_index
+
     with files.replacing(folder, files.names(), run.folder) as draft:
         for file in files.names():
             shutil.copyfile(run.folder / files.FOLDER / file, draft / file)
+    write_index(folder, f"{run.name}, {folder.name}")
+    write_index(run.folder / files.FOLDER, run.name)
     with run.warehouse.transaction() as session:
         session.set_info(AWAITED, None)
         session.set_info(LATEST, folder.name)

@@ -66,11 +66,14 @@ def describe_results(run: Run) -> Result:
         package_digest(f"bikeseg_pipeline.{part}") for part in ("figures", "report", "results")
     ],
     is_due=lambda run, session: (
-        not all((run.folder / files.FOLDER / name).exists() for name in files.names())
+        not all((run.folder / files.FOLDER / name).exists() for name in (*files.names(), files.INDEX))
     ),
     skips_with_inputs=False,
 )
 def publish_results(run: Run) -> Result:
     """report.html, results.duckdb, CSV files and GeoJSON. A failed run leaves the previous set whole."""
+    from bikeseg_pipeline.publishing.index import write_index
+
     files.publish(run)
+    write_index(run.folder / files.FOLDER, run.name)
     return Result({PUBLISHED: query("SELECT unnest($names) AS file", names=files.names())})

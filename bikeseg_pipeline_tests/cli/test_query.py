@@ -6,6 +6,7 @@ from filelock import FileLock
 
 from bikeseg_pipeline.cli import querying
 from bikeseg_pipeline.errors import BikesegError
+from bikeseg_pipeline.publishing.files import published_tables
 from bikeseg_pipeline.warehouse.locks import is_held
 from bikeseg_pipeline_tests.processes import bikeseg, network_in, start, wait_for
 
@@ -94,3 +95,9 @@ def test_a_folder_that_cannot_be_written_can_be_queried(town, monkeypatch, capfd
     with FileLock(warehouse.lock_file):  # It would wait here for good if it tried to take the lock.
         querying.print_query(warehouse, "SELECT station_id FROM stations", as_csv=True)
     assert capfd.readouterr().out == "station_id\n001\n"
+
+
+def test_every_published_table_is_found(demo, capfd):
+    counts = " UNION ALL ".join(f"SELECT '{t.name}', count(*) FROM {t.name}" for t in published_tables())
+    querying.print_query(demo.warehouse, counts, as_csv=True)
+    assert "station_overview,60\n" in capfd.readouterr().out

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -7,9 +8,10 @@ from types import SimpleNamespace
 
 import dagster as dg
 import pytest
+import requests
 from filelock import FileLock
 
-from bikeseg_pipeline.defs import automation, history
+from bikeseg_pipeline.defs import automation, history, network
 from bikeseg_pipeline.defs.network import build_definitions
 from bikeseg_pipeline.project import Project
 from bikeseg_pipeline.settings.network import PRESETS
@@ -85,7 +87,25 @@ def test_the_sensor_tries_again_after_a_killed_run(watched, monkeypatch):
     assert tick() == "run"
 
 
-def test_the_real_daemon_takes_up_a_dropped_file(tmp_path):
+def test_many_networks_share_a_sensor_that_opens_no_database_at_rest(tmp_path, monkeypatch):
+    monkeypatch.setattr(automation, "SETTLE_SECONDS", 0.0)
+    monkeypatch.setattr(network, "MOST_NETWORKS_IN_DETAIL", 2)
+    project = Project(tmp_path)
+    for name in "abc":
+        project.add(name, timezone="Europe/Lisbon")
+    definitions = build_definitions(project, project.names())
+    dg.Definitions.validate_loadable(definitions)
+    (sensor,) = definitions.sensors
+    with dg.instance_for_test() as instance:
+        assert sensor(dg.build_sensor_context(instance=instance)).skip_message == "Nothing is new."
+        assert sensor(dg.build_sensor_context()).skip_message == "Nothing is new.", "it has no instance"
+        for name in "ac":
+            network_in(tmp_path, name).write("a.csv", status_file("A,2024-01-10 10:00,1"))
+        tick = sensor.evaluate_tick(dg.build_sensor_context(instance=instance, definitions=definitions))
+    assert [request.job_name for request in tick.run_requests] == ["a_update", "c_update"]
+
+
+def test_the_real_daemon_takes_up_a_dropped_file_and_links_to_its_report(tmp_path):
     bikeseg(tmp_path, "add", "gira")
     city = network_in(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -96,7 +116,12 @@ def test_the_real_daemon_takes_up_a_dropped_file(tmp_path):
         city.write("trips.csv", trip_file("2024-01-10 10:00,2024-01-10 10:30,A,B"))
         wait_for((city.folder / "published" / "report.html").exists)
         assert city.rows("SELECT station_id FROM enriched_series WHERE arrivals = 1") == [("B",)]
-        socket.create_connection(("127.0.0.1", port)).close()
+        asked = '{assetNodeOrError(assetKey: {path: ["gira", "published"]}) {... on AssetNode {description}}}'
+        description = requests.post(f"http://127.0.0.1:{port}/graphql", json={"query": asked}).text
+        link = re.search(r"\((http://127.0.0.1:\d+/gira/report.html)\)", description)[1]
+        assert requests.get(link).content == (city.folder / "published" / "report.html").read_bytes()
     finally:
         server.send_signal(signal.SIGINT)
         server.wait(60)
+    with pytest.raises(requests.ConnectionError):
+        wait_for(lambda: not requests.get(link), seconds=20)

@@ -35,12 +35,18 @@ class Dagster:
         return job.execute_in_process(self._config(config), instance=self.instance, raise_on_error=False)
 
     def materialize(self, *names, days=None, checks=None, **config):
-        job = self.definitions.resolve_job_def("gira_backfill")
-        job = job.get_subset(asset_selection={key(name) for name in names}, asset_check_selection=checks)
+        job = self.definitions.resolve_implicit_global_asset_job_def()
+        job = job.get_subset(asset_selection=set(), asset_check_selection=checks) if checks else job
+        return self._execute(job, days, config, asset_selection=[key(name) for name in names] or None)
+
+    def backfill(self, *days):
+        return self._execute(self.definitions.resolve_job_def("gira_backfill"), days, {})
+
+    def _execute(self, job, days, config, **selection):
         ends = zip(("start", "end"), days, strict=True) if days else ()
         tags = {f"dagster/asset_partition_range_{end}": day for end, day in ends}
         return job.execute_in_process(
-            self._config(config), instance=self.instance, tags=tags, raise_on_error=False
+            self._config(config), instance=self.instance, tags=tags, raise_on_error=False, **selection
         )
 
     def tick(self):
@@ -135,7 +141,8 @@ def test_assets_are_in_sync_exactly_when_the_warehouse_is(ui):
 def test_each_day_shows_its_own_rows_or_that_it_is_empty(ui):
     with ui.city.warehouse.transaction() as session:
         session.execute("UPDATE station_series SET minutes_known = NULL")
-    assert ui.materialize("station_series", "enriched_series", days=("2024-04-14", "2024-04-17")).success
+    assert ui.backfill("2024-04-14", "2024-04-17").success
+    assert not pipeline.is_unfinished(ui.city.as_run())
     mended = ui.city.rows("SELECT DISTINCT day FROM station_series WHERE minutes_known > 0 ORDER BY 1")
     assert mended == [(date(2024, 4, 14),), (date(2024, 4, 15),)]
     for day in ("2024-04-08", "2024-04-14"):
@@ -203,11 +210,13 @@ def test_history_is_bounded_and_loses_no_asset_or_day(ui, monkeypatch):
     monkeypatch.setattr(history, "RUNS_KEPT", 1)
     monkeypatch.setattr(history, "UPDATES_BETWEEN_FRESH_STARTS", 5)
     (first,) = ui.instance.get_runs()
+    by_hand = [ui.materialize(name).run_id for name in ("segments", "stations")]
     for _ in range(4):
         ui.update()
         assert ui.shown("segments")["dagster/row_count"] == 2
         assert ui.shown("station_series", "2024-04-08")["dagster/row_count"] == 8 * 72
-    assert len(ui.instance.get_runs()) == 2
+    assert len(ui.instance.get_runs()) == 3
+    assert [ui.instance.has_run(run_id) for run_id in by_hand] == [False, True]
     assert not list((ui.city.folder.parent / "dagster").rglob(f"{first.run_id}*"))
     check = dg.AssetCheckKey(key("segments"), "keys_and_ranges")
     assert len(ui.instance.event_log_storage.get_asset_check_execution_history(check, limit=9)) == 1

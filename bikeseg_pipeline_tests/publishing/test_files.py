@@ -41,6 +41,14 @@ def test_the_database_holds_the_results_with_their_docs(demo):
         assert tags[0]["storage_version"].startswith("v1.4.0")
 
 
+def test_the_index_links_to_every_file_with_rows(demo):
+    found = contents(demo)
+    linked = set(re.findall(r'<a href="(.*?)"', found.pop("index.html").decode()))
+    assert linked == {
+        name for name, text in found.items() if not name.endswith(".csv") or text.count(b"\n") > 1
+    }
+
+
 def test_no_file_holds_a_rider_id_or_a_folder(demo):
     texts = [content.decode() for name, content in contents(demo).items() if name != "results.duckdb"]
     with results(demo) as database:
@@ -81,7 +89,7 @@ def test_settings_and_sources_are_published_without_secrets_or_folders(city, tmp
 
 def test_names_stay_text_in_csv_and_geojson(town):
     files = contents(town)
-    sheet = list(csv.DictReader(files["station_overview.csv"].decode().splitlines()))
+    sheet = list(csv.DictReader(files["station_overview.csv"].decode("utf-8-sig").splitlines()))
     assert [row["name"] for row in sheet] == [NAMES[0], "'=1+1", *NAMES[2:]]
     features = json.loads(files["stations.geojson"])["features"]
     assert [feature["properties"]["name"] for feature in features] == NAMES

@@ -1,8 +1,10 @@
 """Saving analyses from the command line and the launchpad, and comparing two."""
 
 import io
+import re
 import shutil
 import tomllib
+from urllib.parse import unquote
 
 import dagster as dg
 import duckdb
@@ -12,6 +14,7 @@ import pytest
 from bikeseg_pipeline import pipeline
 from bikeseg_pipeline.cli.assignments import parse_assignments
 from bikeseg_pipeline.cli.comparing import print_comparison
+from bikeseg_pipeline.cli.querying import print_query
 from bikeseg_pipeline.cli.running import run_network
 from bikeseg_pipeline.defs.instance import update_network
 from bikeseg_pipeline.errors import BikesegError
@@ -67,6 +70,12 @@ def test_later_runs_leave_saved_analyses_alone_and_a_name_saves_the_standing_one
     assert str(project.folder / "town/published/analyses/all/report.html") in capsys.readouterr().out
 
 
+def test_a_query_reaches_saved_analyses_by_their_names(two_weeks, capfd):
+    first_days = f'FROM "{UNNAMED}".analysis_days AS a, "são joão".analysis_days AS b SELECT min(a.day) x, min(b.day) y'
+    print_query(two_weeks.warehouse("town"), first_days, as_csv=True)
+    assert capfd.readouterr().out == "x,y\n2024-04-08,2024-04-15\n"
+
+
 def test_a_killed_run_is_saved_by_the_run_that_finishes_it(project):
     run = Run(project.warehouse("town"))
     pipeline.announce(run, SECOND, "killed")
@@ -116,6 +125,8 @@ def test_a_comparison_is_printed_and_published_with_names_as_text(project, capsy
     assert output.startswith("Fleet")
     assert "2 of 6 changed by more than they vary within a period; 1 new; 2 gone" in output
     (folder,) = project.folder.glob("town/published/comparisons/*")
+    links = re.findall(r'<a href="([^"]*/[^"]*)"', (project.folder / "town/published/index.html").read_text())
+    assert [(project.folder / "town/published" / unquote(link)).is_file() for link in links] == [True] * 5
     assert HOSTILE[0] not in (folder / "report.html").read_text()
     assert "'=1+1" in set(pd.read_csv(folder / "station_changes.csv").name)
     with pytest.raises(BikesegError, match=f"It has: {UNNAMED}, São João"):

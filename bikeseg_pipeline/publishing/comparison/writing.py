@@ -9,12 +9,12 @@ from bikeseg_pipeline.figures import palette
 from bikeseg_pipeline.preparation.stations.labels import station_labels
 from bikeseg_pipeline.publishing import files
 from bikeseg_pipeline.publishing.comparison.reading import Comparison
+from bikeseg_pipeline.publishing.index import write_index
 from bikeseg_pipeline.publishing.report import SHELL, page_templates
 from bikeseg_pipeline.report.wording import count, period
 from bikeseg_pipeline.spreadsheets import write_csv
 from bikeseg_pipeline.warehouse.locks import holding
 
-COMPARISONS = "comparisons"
 MEASURES = {
     "docked_bikes": ("Fleet", "docked bikes"),
     "stations_in_service": ("Fleet", "stations in service"),
@@ -74,7 +74,7 @@ def period_lines(comparison: Comparison) -> list[Line]:
 
 def publish(comparison: Comparison, network_folder: Path) -> Path:
     """Returns the page."""
-    folder = network_folder / files.FOLDER / COMPARISONS / "_vs_".join(comparison.names)
+    folder = network_folder / files.FOLDER / files.COMPARISONS / "_vs_".join(comparison.names)
     sheets = {"network_changes.csv": comparison.measures, "station_changes.csv": comparison.stations}
     sheets = {name: frame for name, frame in sheets.items() if frame is not None}
     page = (
@@ -98,6 +98,7 @@ def publish(comparison: Comparison, network_folder: Path) -> Path:
         (draft / files.REPORT).write_text(page, encoding="utf-8")
         for name, frame in sheets.items():
             write_csv(connection.from_df(frame.round(4)), draft / name)
+    write_index(network_folder / files.FOLDER, network_folder.name)
     return folder / files.REPORT
 
 
