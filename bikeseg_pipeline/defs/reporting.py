@@ -4,10 +4,13 @@ That does not depend on which run did the work, so whatever a killed run left un
 """
 
 import logging
+import sqlite3
 import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import date, datetime
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -61,14 +64,18 @@ class Reporter:
         with self._run.warehouse.reading() as session:
             state, state_digest = State(session), state_of(session)
         steps = [step for step in catalog.all_steps() if not state.may_be_stale(step, latest)]
-        for step in steps:
-            with self._run.warehouse.reading() as session:
-                if step.has_backfills:
-                    events = self._days(session, step, own, own_days)
-                else:
-                    events = self._tables(session, state, step, own)
-                events += self._checks(session, step, own, events)
-            yield from events
+        with _event_log_kept_open(self._context):
+            # The days' events must be stored before those of later steps can point to them.
+            for _, group in groupby(steps, key=lambda step: step.has_backfills):
+                events: list[Any] = []
+                with self._run.warehouse.reading() as session:
+                    for step in group:
+                        if step.has_backfills:
+                            news = self._days(session, step, own, own_days)
+                        else:
+                            news = self._tables(session, state, step, own)
+                        events += news + self._checks(session, step, own, news)
+                yield from events
         for table in own:
             # Dagster took the versions of its parents before the op began, so it is told again later.
             if self._told_in_passing.intersection(parents(table)):
@@ -161,3 +168,17 @@ class Reporter:
             told[name] = Told(signature=signature, run_id=self._context.run.run_id)
             return True
         return False
+
+
+@contextmanager
+def _event_log_kept_open(context: Context) -> Iterator[None]:
+    """Dagster opens its SQLite files for each event, and SQLite syncs a file when its last user leaves.
+
+    Being one more user halves the time of an event. With another kind of storage, there are no such files.
+    """
+    folder = Path(context.instance.root_directory, "history", "runs")
+    with ExitStack() as stack:
+        for file in (folder / "index.db", folder / f"{context.run.run_id}.db"):
+            if file.exists():
+                stack.enter_context(closing(sqlite3.connect(file))).execute("PRAGMA schema_version").close()
+        yield

@@ -1,14 +1,15 @@
 """A network's DuckDB file, and the transactions on it.
 
 DuckDB lets one process at a time open a file, so every use takes a lock, opens, does one transaction and
-closes.
+closes. Uses that follow each other at once can share all that, which takes longer than most queries.
 """
 
 import re
 import shutil
+import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.progress import log
 from bikeseg_pipeline.settings.network import Network
 from bikeseg_pipeline.warehouse import schema
-from bikeseg_pipeline.warehouse.locks import holding
+from bikeseg_pipeline.warehouse.locks import holding, is_awaited
 from bikeseg_pipeline.warehouse.session import Session
 from bikeseg_pipeline.warehouse.table import Table
 
@@ -33,7 +34,9 @@ STORAGE_ERRORS = (
     duckdb.SerializationException,
 )
 
+Engine = duckdb.DuckDBPyConnection
 _idle_engines: dict[tuple[Path, float], Any] = {}
+_left_open: dict[tuple[Path, int], tuple[ExitStack, Engine]] = {}  # By folder and thread.
 
 
 @dataclass(frozen=True)
@@ -53,17 +56,21 @@ class Warehouse:
         return self.folder / "warehouse.lock"
 
     @contextmanager
-    def reading(self) -> Iterator[Session]:
-        with self._opened(read_only=True) as session:
+    def reading(self, leave_open: bool = False) -> Iterator[Session]:
+        """If it is left open, the next use or `close` must follow soon, as other processes wait."""
+        with self._opened(True, leave_open) as session:
             yield session
 
     @contextmanager
-    def transaction(self) -> Iterator[Session]:
+    def transaction(self, leave_open: bool = False) -> Iterator[Session]:
         """All that is done inside is stored, or none of it."""
-        with self._opened(read_only=False) as session:
+        with self._opened(False, leave_open) as session:
             session.connection.begin()
             yield session
             session.connection.commit()
+
+    def close(self) -> None:
+        self._take_over()[0].close()
 
     def upgrade(self) -> None:
         """Every use does so where needed. It also refuses a warehouse of another zone or a newer format."""
@@ -101,29 +108,48 @@ class Warehouse:
             raise
 
     @contextmanager
-    def _opened(self, read_only: bool) -> Iterator[Session]:
+    def _opened(self, read_only: bool, leave_open: bool = False) -> Iterator[Session]:
+        stack, engine = self._take_over()
+        with stack:
+            engine = engine or stack.enter_context(self._locked(read_only and not leave_open))
+            with self._session(engine) as session:
+                yield session
+            if leave_open and not is_awaited(self.lock_file):
+                _left_open[self.folder, threading.get_ident()] = stack.pop_all(), engine
+
+    def _take_over(self) -> tuple[ExitStack, Engine | None]:
+        return _left_open.pop((self.folder, threading.get_ident()), (ExitStack(), None))
+
+    @contextmanager
+    def _locked(self, read_only: bool) -> Iterator[Engine]:
         if not self.path.exists():
             raise BikesegError(f"{self.path} does not exist.")
         with holding(self.lock_file, "the warehouse", self.lock_wait_seconds), self.explaining_errors():
-            with self._attached(read_only) as session:
-                if self._is_current(session):
-                    yield session
+            with self._attached(read_only) as engine:
+                with self._session(engine) as session:
+                    is_current = self._is_current(session)
+                if is_current:
+                    yield engine
                     return
-            with self._attached(read_only=False) as session:
+            with self._attached(read_only=False) as engine, self._session(engine) as session:
                 self._upgrade(session)
-            with self._attached(read_only) as session:
-                yield session
+            with self._attached(read_only) as engine:
+                yield engine
 
     @contextmanager
-    def _attached(self, read_only: bool) -> Iterator[Session]:
+    def _attached(self, read_only: bool) -> Iterator[Engine]:
         with _engine_for(self.folder, self.network.memory_gb) as engine:
             self._attach(engine, read_only)
-            with engine.cursor() as connection:
-                zone = duckdb.ConstantExpression(self.network.timezone)
-                connection.execute(f"USE warehouse; SET TimeZone = {zone}")
-                yield Session(connection)
+            yield engine
 
-    def _attach(self, engine: duckdb.DuckDBPyConnection, read_only: bool) -> None:
+    @contextmanager
+    def _session(self, engine: Engine) -> Iterator[Session]:
+        with engine.cursor() as connection:
+            zone = duckdb.ConstantExpression(self.network.timezone)
+            connection.execute(f"USE warehouse; SET TimeZone = {zone}")
+            yield Session(connection)
+
+    def _attach(self, engine: Engine, read_only: bool) -> None:
         path = duckdb.ConstantExpression(str(self.path))
         deadline = time.monotonic() + OUTSIDER_WAIT_SECONDS
         while True:
@@ -168,7 +194,7 @@ class Warehouse:
 
 
 @contextmanager
-def _engine_for(folder: Path, memory_gb: float) -> Iterator[duckdb.DuckDBPyConnection]:
+def _engine_for(folder: Path, memory_gb: float) -> Iterator[Engine]:
     """DuckDB, kept running between sessions, as starting it takes six times as long as opening a file.
 
     It starts afresh after an error, and after it has spilled to disk, so that neither leaves a trace.

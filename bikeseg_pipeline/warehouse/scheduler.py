@@ -6,6 +6,7 @@ A step's rows, their checks and its record are one transaction, so any run finis
 import json
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import astuple, dataclass, replace
 from datetime import date
 
@@ -35,13 +36,15 @@ class Scheduler:
         """Bring the steps up to date, and return those that had to compute."""
         chosen = set(self.steps if only is None else only)
         left, computed = [step for step in self.steps if step in chosen], []
-        while left:
-            with self.run.warehouse.reading() as session:
-                if not (step := self._next(session, left)):
-                    break
-            left = left[left.index(step) + 1 :]
-            if self._update_partitions(step) if step.partitioned_by else self._update_whole(step):
-                computed.append(step)
+        # The warehouse stays open from one step's write until the next has read its inputs.
+        with closing(self.run.warehouse):
+            while left:
+                with self.run.warehouse.reading(leave_open=True) as session:
+                    if not (step := self._next(session, left)):
+                        break
+                left = left[left.index(step) + 1 :]
+                if self._update_partitions(step) if step.partitioned_by else self._update_whole(step):
+                    computed.append(step)
         return computed
 
     def invalidate(self, step: Step, first: date | None = None, last: date | None = None) -> None:
@@ -80,14 +83,14 @@ class Scheduler:
         return bool(self.looks_outside and step.is_due and step.is_due(self.run, session))
 
     def _update_whole(self, step: Step) -> bool:
-        with self.run.warehouse.reading() as session:
+        with self.run.warehouse.reading(leave_open=True) as session:
             state = State(session)
             record = state.record(step)
             is_fresh = fingerprint(session, step, self.run) == record.fingerprint
             is_fresh = is_fresh and not self._is_due(session, step)
         skipped = self._skipped_input(state, step)
         if is_fresh and skipped in (None, record.skipped):
-            with self.run.warehouse.transaction() as session:
+            with self.run.warehouse.transaction(leave_open=True) as session:
                 self._conclude(session, step, record)
             return False
         try:
@@ -99,7 +102,7 @@ class Scheduler:
             if self._would_lose_results_to_settings(step, record):
                 raise BikesegError(f"The last results are kept: with the new settings, {reason}.") from None
             skipped, result = str(reason), Result(dict.fromkeys(t for t in step.makes if not t.view))
-        with self.run.warehouse.transaction() as session:
+        with self.run.warehouse.transaction(leave_open=True) as session:
             for table, rows in result.tables.items():
                 session.replace(table, rows)
             self._check(session, step, [check for check in step.all_checks if check.is_error])
@@ -109,7 +112,7 @@ class Scheduler:
         return True
 
     def _update_partitions(self, step: Step) -> bool:
-        with self.run.warehouse.reading() as session:
+        with self.run.warehouse.reading(leave_open=True) as session:
             record = State(session).record(step)
             stale = stale_partitions(session, step, self.run, self._asks_services_again)
             at_once = step.partitions_at_once(session) if step.partitions_at_once else len(stale)
@@ -121,7 +124,7 @@ class Scheduler:
             if len(stale) > at_once > 1:
                 log.info("%s: %s to %s, with %d more to go", step.name, days[0], days[-1], len(left))
             result = step.compute(self.run, days) if days else None
-            with self.run.warehouse.transaction() as session:
+            with self.run.warehouse.transaction(leave_open=not left) as session:
                 if result:
                     self._store_partitions(session, step, {day: stale[day] for day in days}, result)
                 if result or not record.ran_at:

@@ -126,11 +126,14 @@ class Session:
         elif rows is None or not len(rows):
             return
         elif hasattr(rows, "to_reader"):
-            if table.is_sparse:
-                rows = rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])
-                make_room(self.connection, table, rows.column_names)
-            rows = rows.to_reader(ROW_GROUP).read_all()
+            rows = self._in_row_groups(table, rows)
         self.execute(f"INSERT INTO {table.name} BY NAME FROM $rows", rows=rows)
+
+    def _in_row_groups(self, table: Table, rows: "pa.Table") -> "pa.Table":
+        if table.is_sparse:
+            rows = rows.select([name for name in rows.column_names if rows[name].null_count < len(rows)])
+            make_room(self.connection, table, rows.column_names)
+        return rows.to_reader(ROW_GROUP).read_all()
 
     def _change(self, table: Table, action: str, where: str, arguments: dict[str, Any]) -> None:
         days = []

@@ -6,6 +6,7 @@ import pytest
 
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.warehouse import database, schema
+from bikeseg_pipeline.warehouse.locks import is_held
 from bikeseg_pipeline_tests.files import random_readings, status_file
 
 
@@ -47,3 +48,19 @@ def test_the_zone_of_loaded_files_cannot_change(city):
     city.load().add(timezone="Europe/Paris").write("a.csv", status_file("A,2024-01-10 10:00,1"))
     with pytest.raises(BikesegError, match="loaded in Europe/Paris, not Europe/Lisbon"):
         city.load().add(timezone="Europe/Lisbon").load()
+
+
+def test_a_warehouse_that_is_left_open_is_freed_by_the_next_use_or_by_an_error(city):
+    warehouse = city.load().warehouse
+    with warehouse.transaction(leave_open=True) as session:
+        session.set_info("mark", "kept")
+    assert is_held(warehouse.lock_file)
+    with pytest.raises(ZeroDivisionError), warehouse.transaction(leave_open=True) as session:
+        session.set_info("mark", "undone")
+        raise ZeroDivisionError
+    assert not is_held(warehouse.lock_file)
+    with warehouse.reading(leave_open=True):
+        pass
+    with warehouse.reading() as session:
+        assert session.info("mark") == "kept"
+    assert not is_held(warehouse.lock_file)
