@@ -36,7 +36,7 @@ def demo() -> None:
     os.environ["BIKESEG_OFFLINE"] = "1"
     project, city = Project.current(), generate_city()
     region = {"timezone": city.timezone, "country": city.country}
-    project.add("demo", title="Demo city", synthetic=True, stale_after_days=36_500, **region)
+    project.add("demo", title="Demo city", synthetic=True, **region)
     write_city(city, project.folder / "demo" / "inbox")
     print("The demo city is synthetic. One of its files is broken on purpose.")
     run_network(project, "demo")
@@ -70,6 +70,8 @@ def add(
     region = {"country": country and country.upper(), "subdivision": subdivision}
     project.add(network, check, timezone=timezone, **region, feed={"url": feed} if feed else None)
     print(f"{'Added' if is_new else 'Changed'} {network} in {project.settings_file}.")
+    if is_new and not project.network(network).country:
+        print(f"Only weekends are days off. For public holidays: bikeseg add {network} --country CODE")
     inbox = project.folder / network / "inbox"
     print(f"Load files with `bikeseg run {network} PATH...`, or drop them in {inbox}")
     if feed:

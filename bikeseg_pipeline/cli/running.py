@@ -48,7 +48,7 @@ def run_network(
 
     news = f"{files:,} loaded, with {rows:,} row{'s' * (rows != 1)}" if files else "nothing new"
     print_lines([("Files", news + (f"; {refused:,} refused" if refused else "")), *lines])
-    print(f"\nReport: {run.folder / FOLDER / REPORT}")
+    print(f"Report: {run.folder / FOLDER / REPORT}")
     if saved_as and (save_as or not replace(run, overrides=overrides).is_standing):
         print(f"Saved as {saved_as}: {saved.folder_of(run.folder, saved_as) / REPORT}")
     print(f"{name} is up to date, after {time.time() - began:.0f} s.")

@@ -18,6 +18,9 @@ telemetry:
   enabled: false
 nux:
   enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 4  # Networks in one time zone all start at night, and each may take gigabytes.
 retention:
   sensor:
     purge_after_days:

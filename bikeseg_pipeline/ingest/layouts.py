@@ -72,9 +72,18 @@ class Match:
         return [name for name in others if re.search(self.sources["station_id"].pattern or "", name)]
 
     @cached_property
+    def possible_stations(self) -> list[str]:
+        """Unknown headers beside a little weather, in what may be a file with one column per station."""
+        others = [name for name, i in self.indices.items() if self.header[i] and name not in self.headers]
+        return others if self.name == "weather" and len(others) >= max(3, len(self.headers)) else []
+
+    @cached_property
     def to_read(self) -> dict[str, int]:
         """The columns to read from the file, each with its index."""
-        return {name: self.indices[name] for name in (*self.headers, *self.station_headers)}
+        return {
+            name: self.indices[name]
+            for name in (*self.headers, *self.station_headers, *self.possible_stations)
+        }
 
     def unit(self, column: str) -> str:
         """What the layout or the header gives, in lower case. Empty for a column that the file lacks."""

@@ -11,6 +11,7 @@ from bikeseg_pipeline.errors import FileRefused
 from bikeseg_pipeline.ingest.cells import Cells
 from bikeseg_pipeline.ingest.conventions import dated_headers
 from bikeseg_pipeline.ingest.headers import loosely
+from bikeseg_pipeline.ingest.inference.hints import suggests
 from bikeseg_pipeline.ingest.layouts import Match
 from bikeseg_pipeline.ingest.units import check_units
 
@@ -19,6 +20,7 @@ FEWEST_TRIPS_JUDGED = 1000
 STATION_COLUMNS = {"trips": ("start_station_id", "end_station_id"), "status": ("station_id",)}
 DATE_ONLY = re.compile(r"\s*\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}\s*")
 CLOCK_ONLY = re.compile(r"\s*\d\d?(:\d\d)+\D*")
+SMALL_COUNT = r"^\s*((-1|[12]?\d?\d)([.,]0)?|(?i:na|nan|null))?\s*$"
 NAMES_AN_ID = re.compile(
     r"(stations?|estacion)?(nr|no|num(ero|mer)?|cod(e|igo|ice)|kod|kennung|terminal(name|id)?)(station|estacion)?"
 )
@@ -67,10 +69,22 @@ def check_first_rows(rows: pa.Table, dates: set[str], match: Match) -> None:
                 "its stations repeat as in a status file, but no column is known as the time or the bikes. "
                 + ADVICE
             )
+    if _has_a_column_per_station(rows, match):
+        raise FileRefused(
+            f"beside its weather, it seems to have a column of bikes for each station. {ADVICE}"
+        )
     if dates and all(map(DATE_ONLY.fullmatch, dates)) and _needs_times_of_day(rows, match):
         raise FileRefused(f"its column {dated_headers(match)[0]!r} has dates, but no times of day. {ADVICE}")
     if dates and all(map(CLOCK_ONLY.fullmatch, dates)):
         raise FileRefused(f"its column {dated_headers(match)[0]!r} has times of day, but no dates. {ADVICE}")
+
+
+def _has_a_column_per_station(rows: pa.Table, match: Match) -> bool:
+    """Nearly all unknown columns that change hold small counts, where weather has decimals or words."""
+    unknown = [name for name in match.possible_stations if not suggests(name, "no_station")]
+    changing = [rows[name] for name in unknown if pc.count_distinct(rows[name]).as_py() > 1]
+    counts = sum(pc.all(pc.match_substring_regex(cells, SMALL_COUNT)).as_py() for cells in changing)
+    return counts >= max(3, 0.9 * len(changing))
 
 
 def _needs_times_of_day(rows: pa.Table, match: Match) -> bool:

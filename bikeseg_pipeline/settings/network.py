@@ -61,8 +61,9 @@ class Network(RunOptions):
     first_partition: date = date(2010, 1, 1)
     """The first daily partition in Dagster. Earlier days are computed all the same."""
 
-    stale_after_days: int = Field(default=45, ge=0)
-    """The freshness check warns when the latest data is older. Trip files often come a month late."""
+    stale_after_days: int | None = Field(default=None, ge=0)
+    """The freshness check warns when the latest data is older. Unset, it allows 45 days, as trip files often
+    come a month late, and passes an archive: data that was that old when the network first ran."""
 
     memory_gb: float = Field(default=2.5, ge=0.25)
     """The memory that DuckDB may use before it spills to disk."""

@@ -6,6 +6,7 @@ reinterpreted need a new format version, and a script `sql/upgrade_to_N.sql`.
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import date
 
 from bikeseg_pipeline.digests import digest_of
 from bikeseg_pipeline.warehouse.bookkeeping import BOOKKEEPING
@@ -29,6 +30,7 @@ def create(session: Session, tables: Sequence[Table]) -> None:
         else:
             session.execute(table.ddl.replace("CREATE", "CREATE OR REPLACE", 1))
     session.set_info("format_version", str(FORMAT_VERSION))
+    session.set_info("created_on", session.info("created_on") or str(date.today()))
     session.set_info("schema", _declarations(tables))
 
 

@@ -37,7 +37,8 @@ def test_add_run_and_remove(tmp_path):
     output, errors = bikeseg(tmp_path, "run", "my-town", good, bad, "--from", "2024-01-01")
     assert "1 loaded, with 1 row; 1 refused" in output
     assert "skipped: no trip has a rider id" in output
-    assert "freshness: The latest data is of 2024-01-15" in output
+    assert "freshness" not in output, "it is an archive"
+    assert "weather" not in output, "it is offline"
     assert f"Refused {bad}: it is a server's error message" in errors
     assert "Removed" in bikeseg(tmp_path, "remove", "my-town", "good.csv")[0]
     assert network_in(tmp_path, "my-town").value("SELECT count(*) FROM station_series") == 0

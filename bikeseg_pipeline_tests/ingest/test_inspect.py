@@ -96,6 +96,14 @@ def test_one_column_per_station(city):
     assert rows.query("station_id == 'BIRCH AVE'").bikes[:3].tolist() == [3, 4, 5]
 
 
+def test_stations_beside_weather_are_not_read_as_weather_alone(city):
+    table = pd.read_csv(CASES / "one_column_per_station/bicikelj.csv").assign(temp=21.5, rain=0)
+    weather = table[["timestamp", "temp"]].assign(dwpt=11.2, coco=3, snow=0, tsun=40, year=2022)
+    assert set(city.rows(city.file(weather.to_csv(index=False))).temperature_c) == {21.5}
+    rows = city.saved(city.file(table.to_csv(index=False)))
+    assert (len(rows), rows.station_id.nunique()) == (150, 5)
+
+
 def test_one_column_per_station_by_ids(city):
     table = pd.read_csv(CASES / "one_column_per_station/bicikelj.csv")
     rows = city.saved(city.file(table.set_axis(["Zeit", *range(101, 106)], axis=1).to_csv(index=False)))

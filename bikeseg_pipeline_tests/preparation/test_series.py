@@ -167,6 +167,14 @@ def test_checks_find_gaps_frozen_stations_and_stale_data(city):
     assert "freshness" not in city.add(stale_after_days=5).load().failed_checks()
 
 
+@pytest.mark.parametrize(("made_days_ago", "is_stale"), [(14, False), (15, True)])
+def test_data_that_has_stopped_is_stale_and_an_archive_is_not(city, made_days_ago, is_stale):
+    with city.warehouse.transaction() as session:
+        session.set_info("created_on", str(date.today() - timedelta(made_days_ago)))
+    city.write("a.csv", status_file(f"A,{date.today() - timedelta(60)} 12:00,1"))
+    assert ("freshness" in city.load().failed_checks()) == is_stale
+
+
 def test_a_backfill_of_unchanged_days_computes_nothing_else(city):
     city.write("a.csv", status_file(*(f"A,2024-01-{day:02} 12:00,{day}" for day in range(1, 15))))
     backfill = (date(2024, 1, 3), date(2024, 1, 4))

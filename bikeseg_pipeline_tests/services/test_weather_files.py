@@ -3,8 +3,6 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from bikeseg_pipeline.settings.layouts import WEATHER_VARIABLES
-
 
 def weather_file(first, periods, step="1h", **columns):
     times = pd.date_range(first, periods=periods, freq=step, tz="UTC")
@@ -76,16 +74,10 @@ def test_corrected_weather_reaches_the_series_without_a_day_being_computed_again
     assert city.rows(warmer) == [(date(2024, 1, 11), 6, 3)]
 
 
-def test_offline_is_the_stated_reason_for_no_weather(city, add_days, describe):
+def test_no_weather_is_no_warning_offline_and_is_asked_for_once_online(city, add_days, describe):
     add_days("2024-01-10")
-    assert describe() == {"weather_is_known": ["Open-Meteo: BIKESEG_OFFLINE is set, so nothing was asked"]}
-    city.write("some.csv", weather_file("2024-01-10", 24, temperature_c=7))
-    assert list(describe()) == ["weather_is_known"]
-    city.write(
-        "all.csv",
-        weather_file("2024-01-10", 24, **dict.fromkeys(WEATHER_VARIABLES, 7) | {"pressure_hpa": 990}),
-    )
     assert describe() == {}
+    assert city.value("SELECT is_waiting FROM step_records WHERE step = 'gather_weather'")
 
 
 def test_a_recorded_download(city, real_data):

@@ -36,10 +36,11 @@ def guess_wide_status(guess: Guess) -> bool:
     others = guess.hinted("no_station", own)
     if sum(is_known_header(column.source.header) for column in own if column not in others) > len(own) / 5:
         return False
-    others += [c for c in own if c not in others and c.filled and not c.is_whole(-1, LARGEST_COUNT)]
+    no_counts = [c for c in own if c not in others and c.filled and not c.is_whole(-1, LARGEST_COUNT)]
+    others += no_counts
     steps = np.diff(time.seconds[~np.isnan(time.seconds)])
     is_in_order = max(np.mean(steps > 0), np.mean(steps < 0)) >= NEARLY_ALL
-    if len(own) - len(others) < max(3 * len(others), 3) or not is_in_order:
+    if len(own) - len(others) < max(3 * len(no_counts), len(others), 3) or not is_in_order:
         return False
     guess.assign("time", time)
     passed_over = "|".join(re.escape(column.source.header) for column in others)

@@ -30,8 +30,8 @@ DAYS_THAT_READINGS_REACH = (0, 1, 2, 3, 6, 7, 8, 9)
 FRESHNESS = Check(
     "freshness",
     tables.ANALYSIS_DAYS,
-    "The latest data is no older than `stale_after_days`.",
-    "The latest data is of {latest_day}, over {stale_after_days} days ago.",
+    "The latest data is no older than `stale_after_days`, unless it is an archive.",
+    "The latest data is of {latest_day}, over {allowed_days} days ago.",
     sql("check_freshness"),
 )
 
@@ -108,7 +108,7 @@ def _has_aged(run: Run, session: Session) -> bool:
             "no_frozen_stations",
             tables.ANALYSIS_DAYS,
             "No station in service has shown the same number of bikes for three days or more.",
-            "{name} has not changed for {days} days from {first_frozen_day}.",
+            "{label} has not changed for {days} days from {first_frozen_day}.",
             sql("check_frozen_stations"),
         ),
         FRESHNESS,

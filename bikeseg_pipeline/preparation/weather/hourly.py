@@ -15,6 +15,7 @@ from bikeseg_pipeline.preparation.services.gaps import network_place, with_gaps
 from bikeseg_pipeline.preparation.services.pulling import ask_each
 from bikeseg_pipeline.preparation.weather.sources import SOURCES
 from bikeseg_pipeline.preparation.weather.tables import PULLED_WEATHER, WEATHER
+from bikeseg_pipeline.settings.base import is_offline
 from bikeseg_pipeline.settings.layouts import WEATHER_VARIABLES
 from bikeseg_pipeline.warehouse.query import Query, days_table, query, sql_files
 from bikeseg_pipeline.warehouse.session import Session
@@ -42,7 +43,7 @@ def weather_of(run: Run, days: Sequence[date]) -> Result:
         source = SOURCES[name](run.settings, network_place(session))
         origin, wanted = digest_of(*source.origin), {*session.column("SELECT day FROM data_days")} & {*days}
         of_this_origin = query("FROM pulled_weather WHERE origin = $origin", origin=origin)
-        asked = _gaps(session, wanted, of_this_origin, name, now).keys()
+        asked = _gaps(session, wanted, of_this_origin, name, now)
 
     answers, failures = ask_each(source.spans(asked) if asked else [], source.pull)
     failed = {day: why for (first, last), why in failures.items() for day in asked if first <= day <= last}
@@ -59,18 +60,13 @@ def weather_of(run: Run, days: Sequence[date]) -> Result:
         rows_by_day = dict(session.rows(counted, pulled=pulled, source=name))
 
     today = now.astimezone(ZoneInfo(run.settings.timezone)).date()
-    unfinished = gaps.keys() - finished - failed.keys()
-    # Offline, a day that has most of its weather already is not worth a warning.
-    good_enough = {
-        day
-        for day, why in failed.items()
-        if why == OFFLINE and (gaps.get(day, True) or rows_by_day.get(day, 0) > 12)
-    }
+    unfinished = gaps - finished - failed.keys()
+    unasked = {day for day, why in failed.items() if why == OFFLINE}
     reasons = {day: "it left values out" for day in unfinished if day <= today - SERVICE_LAG}
-    reasons |= {day: why for day, why in failed.items() if day not in good_enough}
+    reasons |= {} if is_offline() else failed  # Whoever chose to be offline expects no weather.
     result.tables[WEATHER] = _hours(days, pulled, name)
     result.credits = {"weather": source.credit if rows_by_day else None}
-    result.waiting = unfinished | good_enough | {day for day in wanted if day >= today}
+    result.waiting = unfinished | unasked | {day for day in wanted if day >= today}
     with_gaps(result, source.name, reasons)
     # Where the clock is not whole hours from UTC, a day's first hour begins on the day before.
     result.waiting |= {
@@ -99,12 +95,10 @@ def _hours(days: Iterable[date], pulled: Query, source: str) -> Query:
     )
 
 
-def _gaps(
-    session: Session, days: Iterable[date], pulled: Query, source: str, now: datetime
-) -> dict[date, bool]:
-    """The days that lack some value, and whether each has most of its weather."""
+def _gaps(session: Session, days: Iterable[date], pulled: Query, source: str, now: datetime) -> set[date]:
+    """The days that lack some value."""
     hours = _hours(days, pulled, source)
-    return dict(session.rows(sql("weather_gaps", days=days_table(days), hours=hours, now=now)))
+    return set(session.column(sql("weather_gaps", days=days_table(days), hours=hours, now=now)))
 
 
 def _replies(tables: Sequence[pa.Table], asked: Iterable[date], now: datetime) -> Query:

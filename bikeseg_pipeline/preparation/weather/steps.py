@@ -29,7 +29,7 @@ from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
         Check(
             "weather_is_known",
             WEATHER,
-            "Every day with data has its weather. Until then those columns are NULL.",
+            "Every day with data has its weather, unless bikeseg is offline. Until then it is NULL.",
             "No weather for {gaps} days from {first}. {reason}.",
             gaps_of("gather_weather"),
         )

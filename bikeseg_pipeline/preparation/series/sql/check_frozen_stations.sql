@@ -9,8 +9,8 @@ WITH still AS (
 stretches AS (
     SELECT *, day - row_number() OVER (PARTITION BY station_id, level ORDER BY day)::INTEGER AS stretch FROM still
 )
-SELECT station_id, name, min(day) AS first_frozen_day, count(*) AS days, level
+SELECT station_id, label, min(day) AS first_frozen_day, count(*) AS days, level
 FROM stretches JOIN stations USING (station_id)
-GROUP BY station_id, name, level, stretch
+GROUP BY station_id, label, level, stretch
 HAVING count(*) >= 3
 ORDER BY days DESC, station_id

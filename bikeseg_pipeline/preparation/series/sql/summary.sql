@@ -2,8 +2,8 @@
 SELECT 'Series', format('{:,} stations on {:,} days, {} to {}', (SELECT count(first_day) FROM stations), count(*), min(day), max(day))
 FROM series_days
 UNION ALL
-SELECT 'Series', 'no data from ' || array_to_string(list(span ORDER BY day)[:3], ', ')
-    || if(count(*) > 3, format(', or in {:,} later gaps', count(*) - 3), '')
+SELECT 'Series', 'no data from ' || array_to_string(list(span ORDER BY day)[:2], ', ')
+    || if(count(*) > 2, format(', or in {:,} later gaps', count(*) - 2), '')
 FROM (
     SELECT day, format('{} to {}', day + 1, lead(day) OVER (ORDER BY day) - 1) AS span
     FROM series_days

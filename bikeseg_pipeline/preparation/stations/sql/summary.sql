@@ -7,7 +7,7 @@ UNION ALL
 (
     SELECT
         'Station ids',
-        reason || ': ' || array_to_string(list(label ORDER BY label)[:5], ', ') || if(count(*) > 5, format(' and {:,} more', count(*) - 5), '')
+        reason || ': ' || array_to_string(list(label ORDER BY label)[:2], ', ') || if(count(*) > 2, format(' and {:,} more', count(*) - 2), '')
     FROM (SELECT DISTINCT reason, coalesce(name || ' (' || source_id || ')', source_id) AS label FROM station_aliases WHERE station_id IS NULL)
     GROUP BY reason
     ORDER BY reason

@@ -1,5 +1,4 @@
--- Those of the $days on which some variable lacks one of the $hours that ended before $now, and whether every variable has
--- most of them.
+-- Those of the $days on which some variable lacks one of the $hours that ended before $now.
 WITH known AS (
     SELECT day, least(*COLUMNS('^known_')) AS hours_known
     FROM (
@@ -14,7 +13,7 @@ due AS (
             - ceil(epoch(day::TIMESTAMPTZ) / 3600) AS hours
     FROM $days
 )
-SELECT day, coalesce(hours_known, 0) > hours / 2 AS is_mostly_known
+SELECT day
 FROM due LEFT JOIN known USING (day)
 WHERE coalesce(hours_known, 0) < hours
 ORDER BY day

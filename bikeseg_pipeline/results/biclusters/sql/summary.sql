@@ -1,12 +1,6 @@
--- How many biclusters there are and how much they cover, then their patterns.
-SELECT label, line FROM (
-    SELECT 0 AS position, 'Biclusters' AS label, format(
-        '{:,} cover {:.0f} % of the day curves, at delta {:.3g}. Their patterns:',
-        count(*), 100 * sum(curves) / (SELECT count(*) FROM day_curves), max(delta)
-    ) AS line
-    FROM biclusters
-    UNION ALL
-    SELECT pattern_id, 'Biclusters', format('{:3.0f} %  {}', 100 * curve_share, name)
-    FROM bicluster_patterns
+-- How many biclusters and patterns there are, and the largest pattern.
+SELECT 'Biclusters', format(
+    '{:,} in {} pattern{}; the largest ({:.0f} % of day curves): {}',
+    (SELECT count(*) FROM biclusters), count(*), if(count(*) = 1, '', 's'), 100 * max(curve_share), first(name ORDER BY curve_share DESC, pattern_id)
 )
-ORDER BY position
+FROM bicluster_patterns

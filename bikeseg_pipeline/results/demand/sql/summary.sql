@@ -1,7 +1,7 @@
--- The lost trips, the stations that lose most, and the dock advice; or what trips alone can tell.
+-- The lost trips, the station that loses most, and the dock advice; or what trips alone can tell.
 SELECT 'Lost trips', if(
     lost_trips IS NULL,
-    'unknown, as no readings say when stations were empty or full. station_stock has the bikes that each needs',
+    'unknown without readings of bikes; station_stock has the bikes that each station needs',
     format(
         '{:,} a day ({:,} to {:,}): {:,} found no bike and {:,} no dock',
         lost_trips::BIGINT, lost_trips_low::BIGINT, lost_trips_high::BIGINT,
@@ -10,11 +10,11 @@ SELECT 'Lost trips', if(
 )
 FROM network_demand
 UNION ALL (
-    SELECT 'Lost trips', format('{:>5}  {}', lost_trips::BIGINT, label)
+    SELECT 'Lost trips', format('most at {}: {:,}', label, lost_trips::BIGINT)
     FROM station_losses JOIN stations USING (station_id)
     WHERE lost_trips >= 1
     ORDER BY lost_trips DESC, station_id
-    LIMIT 3
+    LIMIT 1
 )
 UNION ALL
 SELECT 'Docks', format('moving {:,} would save {:.1f} trips a day', max(docks_moved), max(trips_saved))

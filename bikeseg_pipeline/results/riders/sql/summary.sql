@@ -2,4 +2,4 @@
 WITH latest AS (FROM rider_segment_profiles QUALIFY month = max(month) OVER ())
 SELECT 'Riders', format('{:,} in {}', sum(riders)::BIGINT, strftime(month, '%B %Y')) FROM latest GROUP BY month
 UNION ALL
-(SELECT 'Riders', format('{:>5}  {}', riders, name) FROM latest ORDER BY riders DESC, name)
+(SELECT 'Riders', format('{} ({:,})', name, riders) FROM latest ORDER BY riders DESC, name)

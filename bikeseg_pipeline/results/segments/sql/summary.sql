@@ -1,4 +1,4 @@
--- The verdict, what the latest change to the standing segments was, and each segment's id, size and sentence.
+-- The verdict, what the latest change to the standing segments was, and each segment's id, name and stations.
 SELECT 'Segments', verdict FROM segmentation
 UNION ALL
 SELECT 'Segments', CASE reason
@@ -15,7 +15,7 @@ FROM segmentation, (
 )
 UNION ALL
 (
-    SELECT 'Segments', format('{:>5}  {} [id {}]', stations, sentence, segment_id)
+    SELECT 'Segments', format('[{}] {} ({:,})', segment_id, name, stations)
     FROM segments
-    ORDER BY stations DESC, sentence
+    ORDER BY stations DESC, segment_id
 )
