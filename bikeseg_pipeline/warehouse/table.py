@@ -18,7 +18,7 @@ class Column:
 
     @property
     def ddl(self) -> str:
-        method = self.compression or ("alp" if self.type == "DOUBLE" else None)
+        method = self.compression or {"DOUBLE": "alp", "BOOLEAN": "rle"}.get(self.type)
         return f'"{self.name}" {self.type}' + (f" USING COMPRESSION {method}" if method else "")
 
 

@@ -114,31 +114,43 @@ class Grid:
 
         # What follows the slot of the network's last reading is not known yet, or has not even happened.
         horizon = min(((last_reading - self._origin) // SLOT + 1) * SLOT, datetime.now(UTC) - self._origin)
-        totals, known = np.zeros((2, len(self._stations), len(self.slots), len(FORWARD_FILLED)))
-        latest = np.full((len(self._stations), len(self.slots), 2), np.nan)
         reaching = [day - timedelta(before) for day in self._days for before in (0, 1)]
-        for readings in self._session.batches(
-            sql("forward_filled_readings", on_days=on_days(reaching), stations=self._stations),
+        readings = self._session.arrow(
+            sql("readings", on_days=on_days(reaching), stations=self._stations),
             origin_ms=self._origin_ms,
             hold_minutes=self._network.hold_minutes,
             horizon_ms=horizon // MILLISECOND,
-        ):
-            times = (readings[name] for name in ("station", "begins", "ends"))
-            values = np.array([readings[name] for name in FORWARD_FILLED])
-            add_forward_filled(*times, values, self.slots.slot.to_numpy(), SLOT_MS, totals, known, latest)
+        )
+        columns = {name: readings[name].to_numpy() for name in readings.column_names}
+        totals, known = np.zeros((2, len(FORWARD_FILLED), *self._shape))
+        last = np.full(self._shape, np.nan)
+        add_forward_filled(
+            np.argsort(columns["time"], kind="stable")[::-1].copy(),
+            # Copies, as numba would compile once more for a read-only array.
+            *(columns[name].copy() for name in ("station", "begins", "latest_ends")),
+            np.array([columns[name] for name in FORWARD_FILLED]),
+            self.slots.slot.to_numpy(),
+            SLOT_MS,
+            totals,
+            known,
+            last,
+        )
         if not known.any():
             return {}
-        known[known == 0] = np.nan
-        totals[np.isnan(known)] = np.nan
-        total, time = (dict(zip(FORWARD_FILLED, sums.T, strict=True)) for sums in (totals, known))
-        return {
-            "bikes": total["bikes"] / time["bikes"] / 1e6,
-            "fill": total["fill"] / time["fill"] / 1e9,
-            "minutes_known": time["is_empty"] / MINUTE_MS,  # Every reading in service says whether it is.
-            "minutes_empty": total["is_empty"] / MINUTE_MS,
-            "minutes_full": total["is_full"] / MINUTE_MS,
-            "last_bikes": latest[:, :, 1].T / 1e6,
+        is_unknown = known == 0
+        known[is_unknown] = totals[is_unknown] = np.nan
+        total, time = (dict(zip(FORWARD_FILLED, sums, strict=True)) for sums in (totals, known))
+        total["bikes"] /= time["bikes"]
+        total["fill"] /= time["fill"]
+        scaled = {
+            "bikes": (total["bikes"], 1e6),
+            "fill": (total["fill"], 1e9),
+            "minutes_known": (time["is_empty"], MINUTE_MS),  # Every reading in service says whether it is.
+            "minutes_empty": (total["is_empty"], MINUTE_MS),
+            "minutes_full": (total["is_full"], MINUTE_MS),
+            "last_bikes": (last, 1e6),
         }
+        return {name: np.divide(values, unit, out=values) for name, (values, unit) in scaled.items()}
 
     def _lags(self, bikes: np.ndarray | None) -> dict[str, np.ndarray]:
         """The bikes at earlier times, which are in this grid or are stored already."""

@@ -22,9 +22,23 @@ SLOT = [
     DAY,
     Column("bikes", "DOUBLE", "Mean bikes over the known part of the slot.", ">= 0"),
     Column("fill", "DOUBLE", "Mean bikes over capacity, likewise.", "BETWEEN 0 AND 1"),
-    Column("minutes_known", "DOUBLE", "Minutes in service with a reading that holds.", "BETWEEN 0 AND 20"),
-    Column("minutes_empty", "DOUBLE", "Minutes without a bike.", "BETWEEN 0 AND minutes_known"),
-    Column("minutes_full", "DOUBLE", "Minutes without a free dock.", "BETWEEN 0 AND minutes_known"),
+    Column(
+        "minutes_known",
+        "DOUBLE",
+        "Minutes in service with a reading that holds.",
+        "BETWEEN 0 AND 20",
+        compression="rle",
+    ),
+    Column(
+        "minutes_empty", "DOUBLE", "Minutes without a bike.", "BETWEEN 0 AND minutes_known", compression="rle"
+    ),
+    Column(
+        "minutes_full",
+        "DOUBLE",
+        "Minutes without a free dock.",
+        "BETWEEN 0 AND minutes_known",
+        compression="rle",
+    ),
     Column(
         "arrivals",
         "INTEGER",
