@@ -19,7 +19,7 @@ Pattern = Literal["residential", "working", "night life", "always full", "always
 
 @dataclass(frozen=True)
 class Move:
-    """A stretch of rise or fall. Its hours run from 4 to 28, so that the night is in one piece."""
+    """A stretch of rise or fall. Its middle lies between the hours 4 and 28, so that the night comes last."""
 
     start_h: float
     end_h: float
@@ -74,11 +74,15 @@ class DayShape:
         return sorted((move for move in found if abs(move.change) >= least), key=lambda move: move.start_h)
 
     def _main_move(self, sign: int) -> Move:
-        changes = np.roll(self.changes, -round(QUIETEST_HOUR / self.step_h))
+        # The day is a circle. It is cut where the curve most goes the other way, which is in no such move.
+        cut = int(np.argmin(sign * (self.changes + np.roll(self.changes, 1) + np.roll(self.changes, -1))))
+        changes = np.roll(self.changes, -cut)
         slopes = sign * changes
         steepest = np.convolve(slopes, np.ones(3) / 3, mode="same").max()
         gains = np.concatenate([[0], np.cumsum(slopes - STEEP_SHARE * max(steepest, 0))])
         end = int(np.argmax(gains - np.minimum.accumulate(gains)))
         start = end - int(np.argmin(gains[end::-1]))
-        start_h, end_h = (QUIETEST_HOUR + step * self.step_h for step in (start, end))
+        start_h, end_h = ((cut + step) * self.step_h for step in (start, end))
+        days = ((start_h + end_h) / 2 - QUIETEST_HOUR) // 24
+        start_h, end_h = start_h - 24 * days, end_h - 24 * days
         return Move(start_h, end_h, float(changes[start:end].sum()))

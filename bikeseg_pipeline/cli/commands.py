@@ -48,6 +48,9 @@ def add(
     timezone: Annotated[str | None, typer.Option(help="Its time zone, such as Europe/Oslo.")] = None,
     country: Annotated[str | None, typer.Option(help="Its country's code, such as NO, for holidays.")] = None,
     subdivision: Annotated[str | None, typer.Option(help="Its region's code, for local holidays.")] = None,
+    title: Annotated[
+        str | None, typer.Option(help="What the report calls it, such as Oslo Bysykkel.")
+    ] = None,
     feed: Annotated[
         str | None, typer.Option(metavar="URL", help="Its GBFS feed, which `bikeseg up` then polls.")
     ] = None,
@@ -68,7 +71,9 @@ def add(
     if is_new and not timezone and network not in PRESETS:
         raise BikesegError(f"{network} needs its time zone, as in --timezone Europe/Oslo.")
     region = {"country": country and country.upper(), "subdivision": subdivision}
-    project.add(network, check, timezone=timezone, **region, feed={"url": feed} if feed else None)
+    project.add(
+        network, check, title=title, timezone=timezone, **region, feed={"url": feed} if feed else None
+    )
     print(f"{'Added' if is_new else 'Changed'} {network} in {project.settings_file}.")
     if is_new and not project.network(network).country:
         print(f"Only weekends are days off. For public holidays: bikeseg add {network} --country CODE")

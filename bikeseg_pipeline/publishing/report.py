@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from bikeseg_pipeline import catalog
 from bikeseg_pipeline.figures import palette
+from bikeseg_pipeline.publishing.trend import weekly_trend
 from bikeseg_pipeline.publishing.trust import analysis_facts, trust_section
 from bikeseg_pipeline.report import sketches, wording
 from bikeseg_pipeline.report.section import Row
@@ -17,7 +18,7 @@ from bikeseg_pipeline.warehouse.session import Session
 
 SHELL = Path(__file__).with_name("page")
 SHARED_SCRIPTS = ("common.js", "saving.js", "charts.js", "streets.js", "map.js", "map_layers.js", "trust.js")
-MACROS = ("station_link", "segment_link", "mark", "swatch", "absent", "some_stations")
+MACROS = ("station_link", "segment_link", "mark", "swatch", "absent", "changed_stations")
 
 
 def report_html(session: Session) -> str:
@@ -49,6 +50,7 @@ def report_html(session: Session) -> str:
             facts=facts,
             headline=next(filter(None, headlines), "No results yet"),
             parts=parts,
+            trend=weekly_trend(session),
             station_by_id={station["station_id"]: station for station in data["stations"]},
             styles=_markup([file for _, file in found("*.css")]),
             scripts=_markup(scripts),

@@ -5,7 +5,7 @@ from playwright.sync_api import sync_playwright
 
 from bikeseg_pipeline_tests.towns import commuters
 
-NO_HOSTS = "--host-resolver-rules=MAP * ~NOTFOUND"
+NO_HOSTS = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture(scope="session")

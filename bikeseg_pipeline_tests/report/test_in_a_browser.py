@@ -1,9 +1,12 @@
 import csv
+import io
 import re
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
+from markupsafe import Markup
 from playwright.sync_api import expect
 
 from bikeseg_pipeline.publishing import files
@@ -106,6 +109,71 @@ def test_links_survive_a_reload(town, open_report):
     expect(page).to_have_url(re.compile("#crew$"))
     page.evaluate("location.hash = '#trust'")
     expect(page.locator("#trust h2")).to_be_in_viewport()
+
+
+SEARCHED = [
+    *(
+        "Tøyen skole",
+        "Bjørvika",
+        "Avenida da Liberdade",
+        "Av. República",
+        "Łódź Fabryczna",
+        "O'Hara St",
+        "台北車站",
+    ),
+    *["Praça Duque de Saldanha"] * 3,
+    *(f"Main St at {number}th Ave" for number in range(60)),
+]
+
+
+def test_search_forgives_spelling_and_says_how_many_match(town, open_report):
+    page = open_report(town)
+    stations = [
+        {"station_id": str(400 + at), "name": f"{name} ({400 + at})"} for at, name in enumerate(SEARCHED)
+    ]
+    page.evaluate("listed => { DATA.stations = listed; startSearch() }", stations)
+    wanted = {
+        "toyen": [400],
+        "BJORVIKA": [401],
+        "Av. da Liberdade": [402],
+        "avenida da republica": [403],
+        "lodz": [404],
+        "ohara street": [405],
+        "車站": [406],
+        "407 - Praça Duque de Saldanha": [407],
+        "saldanha": [407, 408, 409],
+        "408": [408],
+        "nowhere": [],
+        "(*": [],
+    }
+    for text, ids in wanted.items():
+        page.fill("#search", text)
+        assert [int(name[-4:-1]) for name in page.locator("#matches a").all_inner_texts()] == ids, text
+    page.fill("#search", "main")
+    expect(page.locator("#matches .note")).to_have_text("60 stations; the first 50 are listed")
+
+
+def test_search_opens_again_after_a_choice(town, open_report):
+    page = open_report(town)
+    find(page, "Bank")
+    expect(page.locator("#matches")).to_be_hidden()
+    page.click("#search")
+    page.click("#matches a")
+    page.press("#search", "ArrowDown")
+    expect(page.locator("#matches a")).to_be_visible()
+
+
+def test_what_changed(city):
+    readings = pd.read_csv(io.StringIO(commuters(days=14)))
+    is_late = readings.time >= "2024-04-15"
+    readings.loc[is_late, "bikes"] //= 2
+    readings = readings[(readings.name != "Bank") | is_late]
+    city.write("fortnight.csv", readings.to_csv(index=False))
+    report = (city.run().folder / "published" / "report.html").read_text(encoding="utf-8")
+    said = Markup(re.search(r'id="changes">(.*?)</section>', report, re.DOTALL)[1]).striptags()
+    before, after = readings.groupby("time").bikes.sum().to_numpy().reshape(2, -1).mean(axis=1)
+    assert f"Docked bikes {after:.0f} ▼ from {before:.0f}" in said
+    assert "1 station appeared: Bank (s4)" in said
 
 
 def test_the_page_and_the_overview_have_the_same_outages(town, open_report):

@@ -19,6 +19,7 @@ UUID = "0a8d57e4-f30f-4aa8-8409-4712e9869de0"
         ("51", "12", "Station 12 (51)"),
         ("51@2024-05-01", "Quay", "Quay (51@2024-05-01)"),
         (UUID, "Quay", "Quay"),
+        (UUID, None, "Station 0a8d57e4"),
     ],
 )
 def test_a_label_has_the_id_that_people_use_once(station_id, name, label):

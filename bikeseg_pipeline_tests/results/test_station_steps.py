@@ -64,6 +64,21 @@ def test_rebalancing_figures_by_hand(town):
     assert "keys_and_ranges" not in town.failed_checks()
 
 
+def test_unknown_hours_do_not_count_as_served(city):
+    """All are empty whenever they are read. The network is open from 06:00 to 22:00."""
+    hours = {"whole": range(6, 22), "patchy": range(6, 18), "glimpsed": range(6, 9)}
+    lines = [
+        f"{station},2024-04-08 {hour:02}:{minute:02},0,9"
+        for station, known in hours.items()
+        for hour in known
+        for minute in range(0, 60, 5)
+    ]
+    city.write("day.csv", "\n".join(["station_id,time,bikes,capacity", *lines]))
+    city.add(hold_minutes=5).run(up_to=["station_rebalancing"])
+    found = dict(city.rows("SELECT station_id, minutes_empty FROM station_rebalancing"))
+    assert found == {"whole": 16 * 60, "patchy": 16 * 60, "glimpsed": None}
+
+
 def test_one_station_has_biclusters_and_a_reason_for_no_segments(city):
     city.write("one.csv", commuters(NEXT_WEEK, ["home"], []))
     city.run()

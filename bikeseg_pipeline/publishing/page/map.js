@@ -11,7 +11,8 @@ const POINTS = DATA.stations.map(({ lat, lon }) =>
     : { x: lon / 360 + 0.5, y: 0.5 + Math.asinh(Math.tan((lat * Math.PI) / 180)) / (2 * Math.PI) },
 );
 
-const LOCATED = range(POINTS.length).filter((place) => POINTS[place]);
+/** The places of the stations that have a position and were in use in the period. */
+const LOCATED = range(POINTS.length).filter((place) => POINTS[place] && DATA.stations[place].is_active);
 
 // The map frames the stations that have a segment. Others may lie far off, in a neighbouring network.
 const SEGMENTED = POINTS.filter((point, place) => point && DATA.stations[place].segment_id !== null);

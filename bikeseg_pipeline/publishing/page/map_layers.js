@@ -76,7 +76,7 @@ function stationNames(x, y, perPixel, pins) {
   const LETTER = 5.8;
   const cellOf = (point) => [point.x - x[0], point.y - y[0]].map((along) => Math.round(along / perPixel / CELL));
   const [columns, rows] = cellOf({ x: x[1], y: y[1] });
-  const taken = new Set([...POINTS.filter(Boolean), ...pins].map((point) => String(cellOf(point))));
+  const taken = new Set([...LOCATED.map((place) => POINTS[place]), ...pins].map((point) => String(cellOf(point))));
   const named = [];
   for (const place of LOCATED) {
     const [column, row] = cellOf(POINTS[place]);

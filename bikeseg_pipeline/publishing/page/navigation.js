@@ -43,6 +43,7 @@ function showPanel(kind, id) {
 }
 
 function navigate() {
+  document.querySelector(":popover-open")?.hidePopover();
   const before = currentView();
   const { view = before, target, kind, id } = parsed(location.hash);
   showView(view ?? before);

@@ -33,5 +33,6 @@ function drawStreets(backdrop, style, { x, y, perPixel }) {
     paper_bgcolor: "rgba(0,0,0,0)",
     map: { style, center, zoom: -Math.log2(perPixel * WORLD_PIXELS) },
   };
-  return Plotly.react(backdrop, [{ type: "scattermap", lat: [], lon: [] }], layout, { displayModeBar: false });
+  // Only a static map keeps its picture for the printer.
+  return Plotly.react(backdrop, [{ type: "scattermap", lat: [], lon: [] }], layout, { staticPlot: true });
 }

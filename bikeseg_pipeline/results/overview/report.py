@@ -31,7 +31,7 @@ def _content(session: Session, page: Row) -> Content:
     for owner in (*stations, *data["segments"]):
         for day in filter(None, [owner, *owner["needs"]]):
             _write_out_outages(day)
-    return Content(data, {"rankings": ranked})
+    return Content(data, {"rankings": ranked, "openings": session.records(sql("report_openings"))})
 
 
 def _read_stations(session: Session) -> list[Row]:

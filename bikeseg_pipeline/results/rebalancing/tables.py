@@ -15,7 +15,12 @@ _HOUR = [
 _DAY = [
     DAY_KIND,
     _DAYS,
-    Column("minutes_empty", "DOUBLE", "Mean minutes a day without a bike.", "BETWEEN 0 AND 1440"),
+    Column(
+        "minutes_empty",
+        "DOUBLE",
+        "Mean minutes a day without a bike. Unknown hours count as the known ones; NULL if most are unknown.",
+        "BETWEEN 0 AND 1440",
+    ),
     Column("empty_hours", "VARCHAR", "The hours with 10 empty minutes or more, as `08:00-11:00`."),
     Column(
         "minutes_full", "DOUBLE", "Mean minutes a day without a free dock that works.", "BETWEEN 0 AND 1440"

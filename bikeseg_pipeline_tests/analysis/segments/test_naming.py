@@ -118,6 +118,14 @@ def test_the_sentence_gives_the_hours():
     )
 
 
+@pytest.mark.parametrize("start", range(24))
+def test_a_move_is_told_whole_at_any_hour(start):
+    flow = np.zeros(72)
+    flow[:9], flow[36:45] = -0.1, 0.1
+    told = describe_template({"working day": np.roll(flow, 3 * start)}, "flow")
+    assert f"loses bikes {start:02}:00 to {(start + 3) % 24:02}:00 (30 %" in told
+
+
 def test_a_users_name_wins_and_no_two_segments_share_one(plant, segment):
     table = frames.segments(segment(plant(types=2)[0]), {1: "Workplace", 9: "Gone"})
     assert table.name.tolist() == ["Workplace", "Workplace #2"]

@@ -10,6 +10,7 @@ SELECT
     role,
     stock_level,
     left_out_reason,
+    first_day <= (SELECT max(day) FROM analysis_days) AND last_day >= (SELECT min(day) FROM analysis_days) AS is_active,
     minutes_empty,
     minutes_full,
     lost_trips,
@@ -19,6 +20,5 @@ SELECT
     lost_returns
 FROM station_overview
 LEFT JOIN (SELECT * EXCLUDE (lost_trips) FROM station_losses) USING (station_id)
-WHERE coalesce(segment, left_out_reason) IS NOT NULL
-    OR (first_day <= (SELECT max(day) FROM analysis_days) AND last_day >= (SELECT min(day) FROM analysis_days))
+WHERE coalesce(segment, left_out_reason) IS NOT NULL OR is_active
 ORDER BY label COLLATE NOACCENT.NOCASE, station_id

@@ -20,9 +20,18 @@ spans AS (
     FROM runs
     GROUP BY owner, day_kind
 ),
+-- An hour in which no station is ever known is one in which the network is closed.
+opening AS (
+    SELECT day_kind, count(DISTINCT hour) FILTER (minutes_empty IS NOT NULL) AS open_hours FROM $hours GROUP BY day_kind
+),
+-- An open hour that is unknown counts as the mean of the known ones, as long as those are the majority.
 totals AS (
-    SELECT owner, day_kind, sum(COLUMNS(['minutes_empty', 'minutes_full'])::DECIMAL(18, 2))
-    FROM $hours
-    GROUP BY owner, day_kind
+    SELECT owner, day_kind, if(
+        2 * count(COLUMNS(['minutes_empty', 'minutes_full'])) >= open_hours,
+        least(round(open_hours * avg(COLUMNS(['minutes_empty', 'minutes_full'])::DECIMAL(18, 2)), 2), 1440),
+        NULL
+    )
+    FROM $hours JOIN opening USING (day_kind)
+    GROUP BY owner, day_kind, open_hours
 )
 FROM totals LEFT JOIN spans USING (owner, day_kind)

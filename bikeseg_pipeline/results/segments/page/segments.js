@@ -4,7 +4,7 @@
 function segmentLayers(chosen) {
   const layers = [NO_SEGMENT, ...DATA.segments].map((segment) => {
     const isFaint = segment === NO_SEGMENT || Boolean(chosen && segment !== chosen);
-    const places = range(DATA.stations.length).filter((place) => segmentOf(DATA.stations[place]) === segment);
+    const places = LOCATED.filter((place) => segmentOf(DATA.stations[place]) === segment);
     return { colour: segment.colour, shape: segment.shape, name: !isFaint && segment.name, places, isFaint };
   });
   return layers.sort((a, b) => b.isFaint - a.isFaint);
