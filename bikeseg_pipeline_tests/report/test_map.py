@@ -96,9 +96,11 @@ def test_streets_lie_true_under_the_stations(town, open_report, tile_server):
 
     page = open_report(town, answer=answer)
     find(page, "Bank")
-    for _ in range(2):
+    for key in ("ArrowUp", "+"):
         page.wait_for_function(IS_RED_UNDER_THE_RING)
-        page.locator("#hotspot-map .canvas").press("ArrowUp")
+        page.locator("#hotspot-map .canvas").press(key)
+    page.set_viewport_size({"width": 1500, "height": 800})
+    page.wait_for_function(IS_RED_UNDER_THE_RING)
     expect(page.locator("#hotspot-map .attribution")).to_contain_text(
         "© OpenMapTiles Data from OpenStreetMap"
     )
@@ -109,13 +111,15 @@ def test_streets_lie_true_under_the_stations(town, open_report, tile_server):
 
 
 IS_RED_UNDER_THE_RING = """() => {
-    const streets = document.querySelector("#hotspot-map .streets canvas");
+    const streets = document.querySelector("#hotspot-map .streets .maplibregl-canvas");
     if (!streets) return false;
     const ring = [...document.querySelectorAll("#hotspot-map .canvas .point")].at(-1).getBoundingClientRect();
     const frame = streets.getBoundingClientRect();
     const copy = new OffscreenCanvas(streets.width, streets.height).getContext("2d");
     copy.drawImage(streets, 0, 0);
-    return copy.getImageData(ring.x + ring.width / 2 - frame.x, ring.y + ring.height / 2 - frame.y, 1, 1).data[0] > 250;
+    const [x, y] = [ring.x + ring.width / 2 - frame.x, ring.y + ring.height / 2 - frame.y];
+    const scale = streets.width / frame.width;
+    return copy.getImageData(x * scale, y * scale, 1, 1).data[0] > 250;
 }"""
 
 

@@ -39,8 +39,7 @@ class StationMap {
   constructor(frame, onPick = openStation) {
     const help = "Map of the stations. The arrow keys move it, and plus and minus zoom.";
     this.canvas = element("div", { class: "canvas", role: "application", "aria-label": help, tabindex: 0 });
-    this.backdrop = element("div", { class: "streets", inert: "" });
-    this.credit = element("span", { class: "attribution" });
+    this.streets = new Streets(() => this.render());
     const button = (label, text, onclick) =>
       Object.assign(element("button", { type: "button", "aria-label": label, title: label }, text), { onclick });
     const buttons = [
@@ -51,8 +50,8 @@ class StationMap {
     ];
     // The controls stand below the map, where they cover no station.
     frame.append(
-      element("div", { class: "sheets" }, this.backdrop, this.canvas),
-      element("div", { class: "controls" }, this.credit, ...buttons),
+      element("div", { class: "sheets" }, this.streets.backdrop, this.canvas),
+      element("div", { class: "controls" }, this.streets.credit, ...buttons),
     );
 
     this.layers = [];
@@ -60,7 +59,6 @@ class StationMap {
     this.listen(onPick);
     MAPS.push(this);
     new ResizeObserver(() => requestAnimationFrame(() => this.render())).observe(this.canvas);
-    loadStreetStyle().then((style) => this.setStreets(style));
   }
 
   listen(onPick) {
@@ -69,7 +67,7 @@ class StationMap {
     this.canvas.on("plotly_click", ({ points: [{ customdata }] }) => Number.isInteger(customdata) && onPick(customdata));
     this.canvas.on("plotly_relayouting", (moved) => {
       const [[x, y], from] = [middleOf(moved), this.currentView()];
-      this.backdrop.style.translate = `${(from.x - x) / from.perPixel}px ${(y - from.y) / from.perPixel}px`;
+      this.streets.backdrop.style.translate = `${(from.x - x) / from.perPixel}px ${(y - from.y) / from.perPixel}px`;
     });
     this.canvas.on("plotly_relayout", (moved) => {
       const [x, y] = middleOf(moved);
@@ -146,14 +144,6 @@ class StationMap {
     return point.x > x[0] && point.x < x[1] && point.y > y[0] && point.y < y[1];
   }
 
-  setStreets(style) {
-    if (style === this.style || !(style || this.style)) return;
-    this.style = style;
-    this.backdrop.hidden = !style;
-    this.credit.replaceChildren(...(style ? streetCredits() : []));
-    this.render();
-  }
-
   render() {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     if (!width) return; // It is in a hidden view, and is drawn when it gets a size.
@@ -163,7 +153,7 @@ class StationMap {
     const ring = { symbol: "circle-open", size: size + 14, color: COLOURS.ink, line: { width: 2.5 } };
     const pins = placePins(this.layers.flatMap((layer) => layer.pins ?? []), view.perPixel);
     const traces = [
-      ...(this.style ? [] : [walkingArea(metresPerPixel), stationNames(x, y, view.perPixel, pins)]),
+      ...(this.streets.isShown ? [] : [walkingArea(metresPerPixel), stationNames(x, y, view.perPixel, pins)]),
       ...this.layers.flatMap((layer) => (layer.pins ? pinTraces(pins) : (layer.trace ?? stationTrace(layer, size)))),
       ...(POINTS[this.ringed] ? [{ ...dots([this.ringed]), marker: ring, hoverinfo: "skip" }] : []),
     ];
@@ -173,13 +163,12 @@ class StationMap {
       width,
       height,
       margin: { l: 0, r: 0, t: 0, b: 0 },
-      plot_bgcolor: this.style ? "rgba(0,0,0,0)" : COLOURS.land,
+      plot_bgcolor: this.streets.isShown ? "rgba(0,0,0,0)" : COLOURS.land,
       xaxis: { visible: false, range: x },
       yaxis: { visible: false, range: y },
       dragmode: isMovable ? "pan" : false,
       ...scaleBar(metresPerPixel, width, height),
     });
-    this.backdrop.style.translate = "";
-    if (this.style) drawStreets(this.backdrop, this.style, view).catch(() => this.setStreets(null));
+    this.streets.follow(view);
   }
 }

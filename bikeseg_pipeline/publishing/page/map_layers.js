@@ -83,7 +83,7 @@ function stationNames(x, y, perPixel, pins) {
     const isCrowded = named.some((other) => Math.abs(other.column - column) < 13 && Math.abs(other.row - row) < 6);
     if (row < 4 || row > rows - 2 || isCrowded) continue;
     const text = DATA.stations[place].name.replace(/^\(.*?\)\s*(?=.)|\s*(\/|\s\().*/g, "");
-    const length = Math.ceil((text.length * LETTER) / CELL) + 1;
+    const length = Math.ceil((text.length * LETTER) / CELL) + 2;
     const cellsOn = (side) =>
       range(length).flatMap((step) => [-1, 0, 1].map((up) => [column + side * (step + 1), row + up]));
     const isFree = (cell) => cell[0] > 0 && cell[0] < columns && !taken.has(String(cell));
@@ -95,7 +95,7 @@ function stationNames(x, y, perPixel, pins) {
   return {
     ...dots(named.map(({ place }) => place)),
     mode: "markers+text",
-    marker: { size: 12, opacity: 0 },
+    marker: { size: 16, opacity: 0 },
     text: named.map(({ text }) => plain(text)),
     textposition: named.map(({ side }) => (side > 0 ? "middle right" : "middle left")),
     textfont: { size: 10, color: COLOURS.muted },

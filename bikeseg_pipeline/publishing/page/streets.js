@@ -21,18 +21,42 @@ function loadStreetStyle() {
     : Promise.resolve(null));
 }
 
-const streetCredits = () =>
-  Object.entries(STREET_CREDITS).flatMap(([text, href]) => [element("a", { href, rel: "noopener" }, text), " "]);
+class Streets {
+  /** `onShown` is called once they have been drawn, which may be never. */
+  constructor(onShown) {
+    this.backdrop = element("div", { class: "streets", inert: "" });
+    this.credit = element("span", { class: "attribution" });
+    this.onShown = onShown;
+  }
 
-function drawStreets(backdrop, style, { x, y, perPixel }) {
-  const center = { lon: 360 * (x - 0.5), lat: (Math.atan(Math.sinh(2 * Math.PI * (y - 0.5))) * 180) / Math.PI };
-  const layout = {
-    width: backdrop.clientWidth,
-    height: backdrop.clientHeight,
-    margin: { l: 0, r: 0, t: 0, b: 0 },
-    paper_bgcolor: "rgba(0,0,0,0)",
-    map: { style, center, zoom: -Math.log2(perPixel * WORLD_PIXELS) },
-  };
-  // Only a static map keeps its picture for the printer.
-  return Plotly.react(backdrop, [{ type: "scattermap", lat: [], lon: [] }], layout, { staticPlot: true });
+  /** Plotly cannot move a map that is still loading, so the first view is awaited and later ones are not. */
+  async follow(view) {
+    this.backdrop.style.translate = "";
+    if (this.isShown) return this.draw(view).catch(() => {}); // A tile that fails is a gap, and no more.
+    if (this.isAsked) return;
+    this.isAsked = true;
+    if (!(this.style = await loadStreetStyle())) return;
+    try {
+      await this.draw(view);
+    } catch {
+      return this.backdrop.remove();
+    }
+    const links = Object.entries(STREET_CREDITS).map(([text, href]) => element("a", { href, rel: "noopener" }, text));
+    this.credit.append(...links.flatMap((link) => [link, " "]));
+    this.isShown = true;
+    this.onShown();
+  }
+
+  async draw({ x, y, perPixel }) {
+    const center = { lon: 360 * (x - 0.5), lat: (Math.atan(Math.sinh(2 * Math.PI * (y - 0.5))) * 180) / Math.PI };
+    const layout = {
+      width: this.backdrop.clientWidth,
+      height: this.backdrop.clientHeight,
+      margin: { l: 0, r: 0, t: 0, b: 0 },
+      paper_bgcolor: "rgba(0,0,0,0)",
+      map: { style: this.style, center, zoom: -Math.log2(perPixel * WORLD_PIXELS) },
+    };
+    // Only a static map keeps its picture for the printer.
+    return Plotly.react(this.backdrop, [{ type: "scattermap", lat: [], lon: [] }], layout, { staticPlot: true });
+  }
 }
