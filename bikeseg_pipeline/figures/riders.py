@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bikeseg_pipeline.figures.palette import WEEK_SCALE
-from bikeseg_pipeline.figures.style import FONT_SIZE, Chart, axis, hour_axis, panels
+from bikeseg_pipeline.figures.style import FONT_SIZE, Chart, axis, clock, hour_axis, panels
 
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 Week = Sequence[Sequence[float]]
@@ -23,7 +23,8 @@ def week(percents: Week) -> Chart:
         "xgap": 1,
         "ygap": 1,
         "hoverongaps": False,
-        "hovertemplate": "%{y}: %{z:.1f} % of trips<extra></extra>",
+        "hovertemplate": "%{y} %{customdata}: %{z:.1f} % of trips<extra></extra>",
+        "customdata": [list(map(clock, range(24)))] * 7,
     }
     layout = {"xaxis": hour_axis(showgrid=False), "yaxis": axis(range=[6.5, -0.5], showgrid=False, dtick=1)}
     return {"data": [heatmap], "layout": layout}

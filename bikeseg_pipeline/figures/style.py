@@ -45,7 +45,7 @@ def clock(hours: float) -> str:
 
 def axis(title: str | None = None, **options: Any) -> Row:
     look = {"automargin": True, "gridcolor": COLOURS["rule"], "zerolinecolor": COLOURS["faint"]}
-    named = {"title": {"text": title, "standoff": 8}} if title else {}
+    named = {"title": {"text": title, "standoff": 8, "font": {"size": FONT_SIZE - 1}}} if title else {}
     return look | {"fixedrange": True, "ticks": "", "ticklabelstandoff": 4} | named | options
 
 
@@ -80,12 +80,13 @@ def panels(
     panel_height: int = 140,
     y_title: str | None = None,
     shares_y: bool = True,
+    tick_lines: int = 1,
 ) -> Chart:
     """Titled charts in a grid. With `shares_y`, they have one scale, which is labelled only on the left."""
     columns = math.ceil(len(charts) / math.ceil(len(charts) / columns))
     rows, inner_width = math.ceil(len(charts) / columns), WIDTH - MARGIN["l"] - MARGIN["r"]
     has_x_title = any("title" in chart["layout"]["xaxis"] for _, chart in charts)
-    across, down = 16 if shares_y else 56, 56 if has_x_title else 34
+    across, down = 16 if shares_y else 56, (41 if has_x_title else 19) + LINE_HEIGHT * tick_lines
     width = (inner_width - across * (columns - 1)) / columns
     titles = [f"<b>{wrapped(title, width)}</b>" for title, _ in charts]
     title_height = 8 + LINE_HEIGHT * max(title.count("<br>") + 1 for title in titles)
@@ -130,7 +131,7 @@ def paper_figure(chart: Chart, **layout: Any) -> "Figure":
     from plotly.graph_objects import Figure
 
     font = {"family": "Helvetica, Arial, sans-serif", "size": FONT_SIZE, "color": COLOURS["ink"]}
-    axes = {"title": {"font": font}, "tickfont": {"size": FONT_SIZE - 1}}
+    axes = {"tickfont": {"size": FONT_SIZE - 1}}
     look = {"font": font, "paper_bgcolor": "white", "plot_bgcolor": "white", "xaxis": axes, "yaxis": axes}
     defaults = {"width": WIDTH, "height": 340, "margin": MARGIN, "legend": LEGEND, "showlegend": False}
     figure = Figure(chart["data"], {"template": {"layout": look}} | defaults | chart["layout"] | layout)

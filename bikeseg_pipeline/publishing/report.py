@@ -71,7 +71,6 @@ def _shared_data(session: Session, facts: Row) -> Row:
         # Real streets would lend an invented network a real city.
         "has_street_map": network["street_map"] == "True" and not is_synthetic,
         "colours": palette.COLOURS,
-        "week_scale": palette.WEEK_SCALE,
         "days": days,
         "is_working_day": session.column("SELECT is_working_day FROM analysis_days ORDER BY day"),
     }

@@ -13,6 +13,7 @@ from bikeseg_pipeline.analysis import (
     FunctionalBiclustering,
     RiderSegmenter,
     StationBiclustering,
+    StationForecaster,
     StationSegmenter,
     dtw_matrix,
 )
@@ -242,6 +243,17 @@ def test_demand_from_trips_alone_is_their_rate():
     assert model.plot(1).data[0].y[12] == found.pickups[8]
     with pytest.raises(ValueError, match="lost trips are unknown"):
         model.plot_losses()
+
+
+def test_a_forecast_is_drawn_on_the_local_clock_after_the_day_before():
+    series = FILL.assign(bikes=10 * FILL.fill, slot_start=FILL.slot_start.dt.tz_convert("UTC"))
+    forecast = FILL[FILL.slot_start.dt.day == 3].assign(bikes=5, bikes_low=4, bikes_high=7, departures=np.nan)
+    observed, expected, spread = StationForecaster().plot(forecast, series, "8").data[:3]
+    assert (observed.x[0], expected.x[0]) == ("2024-04-02 00:00", "2024-04-03 00:00")
+    assert observed.y[36] == pytest.approx(8, abs=1)
+    assert (set(expected.y), set(spread.y)) == ({5}, {4, 7})
+    with pytest.raises(ValueError, match="station_ids"):
+        StationForecaster().plot(forecast, series, [99])
 
 
 def test_dtw_keeps_a_frames_index():

@@ -227,6 +227,15 @@ def test_every_view_fits_a_phone(town, open_report, width):
     assert labels == sorted(labels)
 
 
+def test_on_a_phone_the_mosaic_names_its_segments_and_a_chip_leads_to_the_curves(demo, open_report):
+    page = open_report(demo, "#researcher", size=(360, 700))
+    names = page.locator("#mosaic .annotation-text")
+    expect(names).to_have_count(demo.value("SELECT count(*) FROM segments"))
+    assert set(names.all_text_contents()) == set(demo.query("FROM segments")["name"])
+    page.click("#type-chips [data-type=residential]")
+    expect(page.locator("#bicluster-curves")).to_be_in_viewport(ratio=1)
+
+
 def test_hostile_names_stay_text(town, open_report):
     page = open_report(town, "#analyst", size=(1900, 900))
     page.locator("#station-map").scroll_into_view_if_needed()

@@ -5,7 +5,7 @@ import json
 from functools import cache
 from pathlib import Path
 from statistics import NormalDist
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from bikeseg_pipeline.analysis.forecasts.cases import LONGEST_SILENCE, current_c
 from bikeseg_pipeline.analysis.forecasts.grid import SLOT, Grid, require_columns, slot_numbers, slot_starts
 from bikeseg_pipeline.analysis.forecasts.groups import Groups, find_segments
 from bikeseg_pipeline.analysis.forecasts.perceptron import one_blas_thread
+from bikeseg_pipeline.analysis.forecasts.plotting import plot_forecast
 from bikeseg_pipeline.analysis.forecasts.spans import (
     FIT_DAYS,
     HIGH,
@@ -25,6 +26,9 @@ from bikeseg_pipeline.analysis.forecasts.spans import (
     SLOTS_PER_DAY,
 )
 from bikeseg_pipeline.errors import NotEnoughData
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 OUTPUTS = (*bikes.COLUMNS, *trips.COLUMNS)
 # Two days less the hour that a clock change takes.
@@ -120,6 +124,10 @@ class StationForecaster:
                 **dict(zip(OUTPUTS, forecast.reshape(len(OUTPUTS), -1), strict=True)),
             }
         )
+
+    def plot(self, forecast: pd.DataFrame, series: pd.DataFrame, station_ids: Any = None) -> "Figure":
+        """What `predict` gave, beside what `series` has from a day before. By default, where most changes."""
+        return plot_forecast(forecast, series, station_ids)
 
     def _forecast(self, grid: Grid, listed: pd.DataFrame, targets: np.ndarray) -> np.ndarray:
         """(OUTPUTS, stations, targets), NaN where there is nothing to go on."""

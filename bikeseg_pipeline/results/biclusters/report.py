@@ -4,6 +4,7 @@ from math import nan
 
 import numpy as np
 
+from bikeseg_pipeline.figures import biclusters as figures
 from bikeseg_pipeline.figures.palette import BICLUSTER_TYPES, GREY, MOSAIC_TYPES
 from bikeseg_pipeline.report import sketches
 from bikeseg_pipeline.report.reading import station_numbers
@@ -57,6 +58,7 @@ def bicluster_section(session: Session, page: Row) -> Row | None:
     sizes = dict(session.rows("SELECT type, sum(curves) FROM biclusters GROUP BY type"))
     names = sorted(sizes, key=lambda name: (-sizes[name], name))
     type_of = session.column("SELECT type FROM biclusters ORDER BY bicluster_id")
+    sweep = session.records("FROM delta_sweep ORDER BY delta")
     return {
         "count": len(type_of),
         "share": sum(sizes.values()) / len(cells),
@@ -71,9 +73,7 @@ def bicluster_section(session: Session, page: Row) -> Row | None:
         "unit": UNITS[shown[0]["signal"]],
         "shown": shown,
         "mosaic": mosaic.tolist(),
-        "sweep": session.records(
-            "SELECT delta, biclusters, unassigned_share, summed_h FROM delta_sweep ORDER BY delta"
-        ),
+        "sweep": {name: figures.sweep(sweep, shown[0]["delta"], name) for name in figures.OUTCOMES},
     }
 
 

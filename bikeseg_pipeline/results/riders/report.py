@@ -1,5 +1,6 @@
 """The content about rider segments. It reads only tables and counts that describe no single rider."""
 
+from bikeseg_pipeline.figures import riders as figures
 from bikeseg_pipeline.report import sketches, wording
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.report.showcase import PICTURES, Showcase
@@ -40,6 +41,8 @@ def showcase(session: Session) -> Showcase | None:
 def _content(session: Session, page: Row) -> Content:
     if not (months := rider_months(session)):
         return Content({"rider_months": months})
+    for segment in (segment for month in months for segment in month["segments"]):
+        segment["chart"] = figures.week(segment.pop("week"))
     headline = f"{wording.count(len(months[0]['segments']), 'kind')} of rider"
     return Content({"rider_months": months}, headline=headline)
 

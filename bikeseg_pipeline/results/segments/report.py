@@ -1,8 +1,10 @@
 """The segments in the report: their typical days, the groupings that were tried, and the tree of stations."""
 
+from bikeseg_pipeline.figures import segments as figures
 from bikeseg_pipeline.figures.palette import add_colours
+from bikeseg_pipeline.figures.style import Chart
 from bikeseg_pipeline.report import sketches, wording
-from bikeseg_pipeline.report.reading import SLOTS, add_curves, station_numbers
+from bikeseg_pipeline.report.reading import SLOTS, add_curves
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.report.showcase import PICTURES, UNITS, Showcase
 from bikeseg_pipeline.results.segments.tables import SEGMENTS, STATION_SEGMENTS
@@ -35,15 +37,29 @@ def showcase(session: Session) -> Showcase | None:
     )
 
 
+def _choice_charts(session: Session, page: Row, candidates: list[Row]) -> dict[str, Chart]:
+    """By the id of the element that each is drawn in."""
+    stations = {station["station_id"]: station for station in page["stations"]}
+    segments = {segment["segment_id"]: segment for segment in page["segments"]}
+    nodes = session.rows("SELECT station_id, left_node, right_node, height FROM dendrogram ORDER BY node")
+    leaves = [stations[station_id] for station_id, *_ in nodes if station_id is not None]
+    return {
+        "carry-over": figures.scores(candidates, "carry_over"),
+        "silhouette": figures.scores(candidates, "silhouette"),
+        "dendrogram": figures.dendrogram(
+            [(leaf["name"], segments[leaf["segment_id"]]) for leaf in leaves],
+            [node[1:] for node in nodes[len(leaves) :]],
+        ),
+    }
+
+
 def _content(session: Session, page: Row) -> Content:
     segmentation = next(iter(session.records("FROM segmentation")), None)
+    candidates = session.records("FROM cluster_candidates ORDER BY method, setting")
+    charts = _choice_charts(session, page, candidates) if segmentation else {}
     return Content(
-        {
-            "segmentation": segmentation,
-            "candidates": session.records("FROM cluster_candidates ORDER BY method, setting"),
-            "tree": session.rows(sql("tree", listed=station_numbers(page))),
-        },
-        {"segment_changes": session.records(sql("report_changes"))},
+        {"segmentation": segmentation, "choice_charts": charts},
+        {"candidates": candidates, "segment_changes": session.records(sql("report_changes"))},
         headline=segmentation and f"{wording.count(segmentation['segments'], 'kind')} of station",
     )
 

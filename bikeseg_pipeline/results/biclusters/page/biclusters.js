@@ -2,6 +2,8 @@
 
 const UNASSIGNED = 0;
 const UNKNOWN = -1;
+// In pixels: the mosaic's cells together, and on a phone the gap above each segment that holds its name.
+const [MOSAIC_HEIGHT, NAME_HEIGHT] = [420, 20];
 
 function startBiclusters() {
   const { shown, mosaic } = DATA.biclusters;
@@ -29,7 +31,7 @@ function startBiclusters() {
 
   function bringUp(type) {
     choose(shown.findIndex((bicluster) => bicluster.type === type));
-    select.closest(".card").scrollIntoView({ block: "nearest", behavior: "smooth" });
+    select.closest(".card").scrollIntoView({ block: "start", behavior: "smooth" });
   }
 
   select.onchange = () => choose(select.selectedIndex);
@@ -121,13 +123,18 @@ function drawMosaic() {
   const known = rows.filter(({ shades }) => shades.some((value) => value !== null));
   known.sort((a, b) => a.group - b.group || a.type - b.type || b.most - a.most);
 
+  const isWide = byId("mosaic").clientWidth > 600;
+  const hasGaps = !isWide && DATA.segments.length > 0;
+  const gapRows = hasGaps ? Math.ceil((NAME_HEIGHT * known.length) / MOSAIC_HEIGHT) : 0;
+  const gap = Array(gapRows).fill({ shades: DATA.days.map(() => null) });
+  const drawn = known.flatMap((row, index) => (row.segment === known[index - 1]?.segment ? [row] : [...gap, row]));
   const groups = [...new Set(known.map(({ segment }) => segment))].map((segment) => {
     const isIn = (row) => row.segment === segment;
-    return { segment, first: known.findIndex(isIn), last: known.findLastIndex(isIn) };
+    return { segment, first: drawn.findIndex(isIn), last: drawn.findLastIndex(isIn) };
   });
-  const isWide = byId("mosaic").clientWidth > 600;
   const named =
     isWide && DATA.segments.length ? groups.filter((g) => g.last - g.first > known.length / 40) : [];
+  if (hasGaps) byId("mosaic").style.height = `${MOSAIC_HEIGHT + 40 + NAME_HEIGHT * groups.length}px`;
   const colours = [...types.map(({ colour }) => colour), COLOURS.none];
   const every = Math.ceil(DATA.days.length / (isWide ? 9 : 4));
   const tickvals = range(DATA.days.length).filter(
@@ -136,7 +143,7 @@ function drawMosaic() {
   const dayParts = { weekday: isWide ? "short" : undefined, day: "numeric", month: "short" };
   const heatmap = {
     type: "heatmap",
-    z: known.map(({ shades }) => shades),
+    z: drawn.map(({ shades }) => shades),
     zmin: -0.5,
     zmax: colours.length - 0.5,
     colorscale: colours.flatMap((colour, index) =>
@@ -156,12 +163,16 @@ function drawMosaic() {
       zeroline: false,
     }),
     yaxis: axis({
-      title: named.length ? undefined : DATA.segments.length ? "Stations, by segment" : "Stations",
+      title: named.length || hasGaps ? undefined : "Stations",
       autorange: "reversed",
       tickvals: named.map(({ first, last }) => (first + last) / 2),
       ticktext: named.map(({ segment }) => plain(segment.name)),
       showgrid: false,
       zeroline: false,
+    }),
+    annotations: (hasGaps ? groups : []).map(({ segment, first }) => {
+      const place = { xref: "paper", x: 0, xanchor: "left", y: first - 0.5, yanchor: "bottom" };
+      return { ...place, text: plain(segment.name), showarrow: false, borderpad: 0 };
     }),
     shapes: groups.slice(1).map(({ first }) => {
       return {
@@ -177,48 +188,20 @@ function drawMosaic() {
   });
 
   function tell({ points: [{ x, y }] }) {
-    const id = mosaic[known[y].place][x];
+    const { place } = drawn[y];
+    if (place === undefined) return;
+    const id = mosaic[place][x];
     const what =
       id > 0 ? `bicluster ${id}, ${types[shade(id)].name}` : id === UNKNOWN ? "no data" : "in no bicluster";
     const day = dayText(DATA.days[x], { weekday: "long", day: "numeric", month: "long", year: "numeric" });
-    byId("mosaic-cell").textContent = `${DATA.stations[known[y].place].name}, ${day}: ${what}.`;
+    byId("mosaic-cell").textContent = `${DATA.stations[place].name}, ${day}: ${what}.`;
   }
   byId("mosaic").on("plotly_hover", tell);
   byId("mosaic").on("plotly_click", tell);
 }
 
 function drawSweep() {
-  const { sweep, delta } = DATA.biclusters;
-  const charts = [
-    ["sweep-biclusters", (row) => row.biclusters, ""],
-    ["sweep-unassigned", (row) => 100 * row.unassigned_share, " %"],
-    ["sweep-h", (row) => row.summed_h, ""],
-  ];
-  for (const [id, value, ticksuffix] of charts) {
-    const trace = {
-      x: sweep.map((row) => row.delta),
-      y: sweep.map(value),
-      mode: "lines+markers",
-      line: { color: COLOURS.ink, width: 1.5 },
-      marker: { size: 5 },
-      hovertemplate: `Delta %{x:.3~r}: %{y:.3~r}${ticksuffix}<extra></extra>`,
-    };
-    draw(id, [trace], {
-      xaxis: axis({ title: "Delta", nticks: 5, rangemode: "tozero", showgrid: false, tickformat: "~r" }),
-      yaxis: axis({ ticksuffix, nticks: 5, rangemode: "tozero" }),
-      shapes: [
-        {
-          type: "line",
-          x0: delta,
-          x1: delta,
-          yref: "paper",
-          y0: 0,
-          y1: 1,
-          line: { color: COLOURS.muted, width: 1.5, dash: "dot" },
-        },
-      ],
-    });
-  }
+  for (const [name, { data, layout }] of Object.entries(DATA.biclusters.sweep)) draw(`sweep-${name}`, data, layout);
 }
 
 DRAWINGS.push(["biclusters", startBiclusters], ["mosaic", drawMosaic], ["biclusters", drawSweep]);

@@ -15,7 +15,7 @@ function showRiders({ name, riders, others, segments }) {
   const cards = byId("rider-segments");
   cards.querySelectorAll(".chart").forEach(Plotly.purge);
   cards.replaceChildren(...segments.map(riderCard));
-  cards.querySelectorAll(".chart").forEach((chart, index) => drawWeek(chart, segments[index].week));
+  cards.querySelectorAll(".chart").forEach((chart, index) => drawWeek(chart, segments[index].chart));
 }
 
 function riderCard(segment) {
@@ -40,31 +40,8 @@ function riderCard(segment) {
   );
 }
 
-function drawWeek(chart, week) {
-  const heatmap = {
-    type: "heatmap",
-    x: range(25),
-    y: WEEKDAYS,
-    z: week,
-    text: week.map((hours, day) =>
-      hours.map(
-        (share, hour) =>
-          `${WEEKDAYS[day]} ${clock(hour)}: ${share ? `${share.toFixed(1)} % of trips` : "none, or withheld"}`,
-      ),
-    ),
-    hoverinfo: "text",
-    zmin: 0,
-    zmax: Math.max(...week.flat()) || 1,
-    colorscale: DATA.week_scale.map((colour, index) => [index / (DATA.week_scale.length - 1), colour]),
-    showscale: false,
-    xgap: 1,
-    ygap: 1,
-  };
-  draw(chart, [heatmap], {
-    margin: { l: 32, r: 0, t: 0, b: 22 },
-    xaxis: hourAxis({ showgrid: false }),
-    yaxis: axis({ autorange: "reversed", showgrid: false, dtick: 1 }),
-  });
+function drawWeek(chart, { data, layout }) {
+  draw(chart, data, { ...layout, margin: { l: 32, r: 0, t: 0, b: 22 } });
 }
 
 DRAWINGS.push(["riders", startRiders]);
