@@ -83,7 +83,7 @@ def wait_for(url: str, query: str, text: str, times: int = 1) -> None:
         with suppress(requests.ConnectionError):
             if requests.post(url, json={"query": query}, timeout=300).text.count(text) >= times:
                 return
-        time.sleep(0.25 if times == 1 else 2)
+        time.sleep(0.5)
     raise TimeoutError(f"Dagster never showed {text}")
 
 

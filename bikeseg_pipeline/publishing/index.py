@@ -12,7 +12,10 @@ from bikeseg_pipeline.publishing.report import SHELL, page_templates
 
 def write_index(folder: Path, title: str) -> None:
     tables: dict[str, list[tuple[str, str, str]]] = {}
-    for table in files.published_tables():
+    # The answers, and then the data behind them.
+    for table in sorted(
+        files.published_tables(), key=lambda t: ".results." not in catalog.maker_of(t).package
+    ):
         sheet = folder / f"{table.name}.csv"
         state = "large" if table.is_large else "filled" if _has_rows(sheet) else "empty"
         tables.setdefault(catalog.maker_of(table).subject, []).append((table.name, table.description, state))
