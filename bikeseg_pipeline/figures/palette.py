@@ -15,6 +15,8 @@ COLOURS = {
     "empty": WINE,
     "full": GREEN,
     "none": GREY,
+    "rain": SKY,
+    "chosen": VERMILION,
     "ink": "#1c2430",
     "muted": "#5b6573",
     "faint": "#bfc3c9",
@@ -23,6 +25,8 @@ COLOURS = {
     "land": "#e9e9e5",
 }
 WEEK_SCALE = ["#f4f3ef", "#b9c7d9", "#5a74a0", "#1c2450"]
+DAY_COLOURS = [WEEK_SCALE[2], ORANGE, OLIVE, PINK, INDIGO]
+STAGE_COLOURS = {"retained": WEEK_SCALE[2], "returning": SKY, "new": SAND, "lapsed": VERMILION}
 BICLUSTER_TYPES = {
     "residential": BLUE,
     "working": VERMILION,

@@ -7,8 +7,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from bikeseg_pipeline.catalog import all_tables
 from bikeseg_pipeline.demo import generate_city, write_fare_taps
+from bikeseg_pipeline.results.riders.lifecycle_report import lifecycle_months
 
-UP_TO_RIDERS = ["rider_segment_flows"]
+UP_TO_RIDERS = ["rider_segment_flows", "rider_lifecycle"]
 
 
 def recovery(city, planted):
@@ -24,7 +25,7 @@ def test_the_demos_riders_are_recovered_under_the_same_ids_in_both_months(demo):
 
 def test_no_published_row_describes_fewer_than_ten_riders(demo):
     published = [t for t in all_tables() if t.is_published and t.name.startswith("rider_")]
-    assert len(published) == 6
+    assert len(published) == 7
     for table in published:
         assert demo.value(f"SELECT min(riders) FROM {table.name}") >= 10
 
@@ -44,10 +45,16 @@ def test_fare_taps_that_match_no_list_are_counted_and_kept(city):
     assert recovery(city, planted) > 0.9
 
 
-def test_mibici_has_four_lasting_segments_a_month(new_city, real_data):
+def test_mibici_has_four_lasting_segments_a_month_and_loses_light_riders(new_city, real_data):
     city = new_city("mibici", timezone="America/Mexico_City").run(real_data / "riders", up_to=UP_TO_RIDERS)
     months = city.rows("SELECT count(DISTINCT name), min(riders) FROM rider_segment_profiles GROUP BY month")
     assert len(months) == 3
     assert all(names >= 4 and smallest >= 50 for names, smallest in months)
     staying = "sum(riders) FILTER (from_segment_id = to_segment_id) / sum(riders)"
     assert city.value(f"SELECT {staying} FROM rider_segment_flows") > 0.5
+    with city.warehouse.reading() as session:
+        february, _, april = lifecycle_months(session, 3)
+    assert february["is_first"] and "may have ridden before" in february["note"]
+    assert april["sentence"].startswith(
+        "517 of the 2,808 riders of March (18\xa0%) did not ride in April 2016. Of those, 370 had made fewer than 5"
+    )

@@ -79,7 +79,10 @@ def test_a_change_to_any_input_makes_its_readers_stale_and_no_others(town):
     ("setting", "expected"),
     [
         ({"hold_minutes": 60}, {"clean_status", "build_series", "estimate_demand", "describe_results"}),
-        ({"riders": {"min_riders": 11}}, {"segment_riders", "follow_riders"}),
+        (
+            {"riders": {"min_riders": 11}},
+            {"segment_riders", "follow_riders", "count_rider_stages", "count_flows"},
+        ),
         ({"riders": {"zone_cell_km": 2}}, {"count_riders", "segment_riders"}),
         ({"biclusters": {"bandwidth_hours": 2}}, {"find_biclusters"}),
         ({"weather": {"url": "http://127.0.0.1/other"}}, {"gather_weather"}),

@@ -116,9 +116,12 @@ def _holiday(days: pd.DataFrame, fit: Fit, noise: Noise, is_holiday: np.ndarray)
     trips = days.trips[is_compared].sum(min_count=1)
     # A quiet holiday's few trips vary by chance more than its peers' many.
     counting_variance = max(1 - actual / expected, 0) / trips if trips > 0 else 0
-    row = _change(actual / expected, noise.margin(weights, counting_variance))
+    margin = noise.margin(weights, counting_variance)
+    row = _change(actual / expected, margin)
     if trips == 0:
-        row["change_high"] = -np.log((1 - LEVEL) / 2) / expected_trips(days, fit)[is_compared].sum() - 1
+        # The most trips that may turn out as none, against the least that such a day may be expected to have.
+        fewest = expected_trips(days, fit)[is_compared].sum() * np.exp(-min(margin, 20))
+        row["change_high"] = -np.log((1 - LEVEL) / 2) / fewest - 1
     return row | {
         "days_with": is_compared.sum(),
         "days_without": len(np.setdiff1d(fit.peers[is_compared], NO_PEER)),

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
 
-from bikeseg_pipeline.analysis.riders.suppression import is_small
+from bikeseg_pipeline.analysis.riders.suppression import is_small, safe_flows
 
 LIGHT, EXCLUDED = "light", "excluded"
 """Riders with too few trips for a segment, and the others who have none."""
@@ -22,12 +22,12 @@ STAGES = ["lapsed", "retained", "new", "returning"]
 
 
 def rider_lifecycle(
-    moves: pd.DataFrame, published_flows: pd.DataFrame, min_riders: int, is_complete: bool = True
+    moves: pd.DataFrame, min_riders: int, is_complete: bool = True
 ) -> tuple[pd.DataFrame, list[str]]:
     """One month's `stage`, `group` and `riders`, and the stages that are withheld altogether.
 
     `moves` counts the `riders` by their group `before` and `now`: a segment's id as text, or one of the names
-    above. `published_flows` has the `before` and `now` of the moves that are published elsewhere.
+    above.
     """
     cells = _all_cells(moves, min_riders)
     stage = np.select(
@@ -41,7 +41,7 @@ def rider_lifecycle(
         "retained",
     )
     group = np.where(stage == "lapsed", cells.before, cells.now)
-    audit = _Audit(cells.riders.to_numpy(), _known_sums(cells, published_flows, min_riders), min_riders)
+    audit = _Audit(cells.riders.to_numpy(), _known_sums(cells, min_riders), min_riders)
     stages = [name for name in STAGES if name in stage and (is_complete or name != "lapsed")]
     shown = [name for name in stages if audit.publish(stage == name)]
 
@@ -73,11 +73,22 @@ def _all_cells(moves: pd.DataFrame, min_riders: int) -> pd.DataFrame:
     return counts.drop((UNSEEN, AWAY)).reset_index()
 
 
-def _known_sums(cells: pd.DataFrame, flows: pd.DataFrame, min_riders: int) -> list[np.ndarray]:
-    """What other tables and months tell: the sizes of the groups in both months, and the flows."""
+def _known_sums(cells: pd.DataFrame, min_riders: int) -> list[np.ndarray]:
+    """What other tables and months tell: the sizes of the groups in both months, and the published flows."""
     groups = [cells.before == name for name in cells.before.unique() if name != UNSEEN]
     groups += [cells.now == name for name in cells.now.unique() if name != AWAY]
-    moves = [(cells.before == flow.before) & (cells.now == flow.now) for flow in flows.itertuples()]
+    between = cells[cells.before.str.isdigit() & cells.now.str.isdigit() & (cells.riders > 0)]
+    flows = between.assign(
+        month=0,
+        from_segment_id=between.before.astype(int),
+        to_segment_id=between.now.astype(int),
+        from_riders=between.before.map(cells.groupby("before").riders.sum()),
+        to_riders=between.now.map(cells.groupby("now").riders.sum()),
+    )
+    moves = [
+        (cells.before == str(flow.from_segment_id)) & (cells.now == str(flow.to_segment_id))
+        for flow in safe_flows(flows, min_riders).itertuples()
+    ]
     return [each.to_numpy() for each in groups + moves if not is_small(cells.riders[each].sum(), min_riders)]
 
 

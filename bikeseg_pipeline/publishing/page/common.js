@@ -46,6 +46,8 @@ function about(estimate, noun) {
 }
 const percent = (share) => `${Math.round(100 * share)}\u00a0%`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
+/** Names tend to differ at their ends, so it is the middle that goes. */
+const shortened = (text, letters) => (text.length > letters ? `${text.slice(0, letters / 2)}…${text.slice(1 - letters / 2)}` : text);
 const twoDigits = (number) => String(number).padStart(2, "0");
 const clock = (hours) => `${twoDigits(Math.floor(hours))}:${twoDigits(Math.round((hours % 1) * 60))}`;
 const signed = (number, digits) =>

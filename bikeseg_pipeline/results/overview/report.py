@@ -48,9 +48,6 @@ def _read_stations(session: Session) -> list[Row]:
 
 def _read_segments(session: Session) -> list[Row]:
     segments = segment_templates(session)
-    effects = dict(session.rows(sql("segment_effects")))
-    for segment in segments:
-        segment["effects"] = effects.get(segment["segment_id"])
     _add_needs(session, segments, "segment")
     return segments
 

@@ -11,9 +11,6 @@ from bikeseg_pipeline.warehouse.step import Run
 
 sql = sql_files(__package__)
 
-FLOWS = """SELECT from_segment_id::VARCHAR AS before, to_segment_id::VARCHAR AS now
-    FROM rider_segment_flows WHERE month = $month"""
-
 
 def lifecycle_of(run: Run, month: date) -> pd.DataFrame | None:
     options = run.options(RiderOptions)
@@ -21,9 +18,8 @@ def lifecycle_of(run: Run, month: date) -> pd.DataFrame | None:
         if not (found := session.records("FROM $all WHERE day = $m", all=sql("lifecycle_months"), m=month)):
             return None
         moves = session.frame(sql("lifecycle_moves", month=month, min_trips=options.min_trips))
-        flows = session.frame(FLOWS, month=month)
     (facts,) = found
-    rows, withheld = rider_lifecycle(moves, flows, options.min_riders, facts["is_complete"])
+    rows, withheld = rider_lifecycle(moves, options.min_riders, facts["is_complete"])
     is_segment = rows.group.astype(str).str.isdigit()
     return pd.DataFrame(
         {
@@ -47,7 +43,7 @@ def _notes(facts: dict, withheld: list[str]) -> list[str]:
         )
     elif not facts["follows_complete_month"]:
         notes.append(
-            "The month before is missing or incomplete, so some who rode in it count as new or returning."
+            "The month before is missing or incomplete, so some who rode in it may count as new or returning."
         )
     if not facts["is_complete"]:
         notes.append("The month is incomplete, so no one counts as lapsed.")

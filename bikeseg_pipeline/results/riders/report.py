@@ -1,9 +1,11 @@
 """The content about rider segments. It reads only tables and counts that describe no single rider."""
 
 from bikeseg_pipeline.figures import riders as figures
+from bikeseg_pipeline.figures.palette import STAGE_COLOURS
 from bikeseg_pipeline.report import sketches, wording
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.report.showcase import PICTURES, Showcase
+from bikeseg_pipeline.results.riders.lifecycle_report import lifecycle_months
 from bikeseg_pipeline.results.riders.tables import RIDER_SEGMENT_PROFILES, RIDER_SEGMENTS
 from bikeseg_pipeline.warehouse.query import sql_files
 from bikeseg_pipeline.warehouse.session import Session
@@ -39,12 +41,15 @@ def showcase(session: Session) -> Showcase | None:
 
 
 def _content(session: Session, page: Row) -> Content:
-    if not (months := rider_months(session)):
-        return Content({"rider_months": months})
+    months, lifecycle = rider_months(session), lifecycle_months(session, MONTHS_SHOWN)
     for segment in (segment for month in months for segment in month["segments"]):
         segment["chart"] = figures.week(segment.pop("week"))
-    headline = f"{wording.count(len(months[0]['segments']), 'kind')} of rider"
-    return Content({"rider_months": months}, headline=headline)
+    bars = [
+        {name: month[name] for name in ("name", "stages", "is_first", "is_complete")} for month in lifecycle
+    ]
+    data = {"rider_months": months, "rider_stages": bars, "stage_colours": STAGE_COLOURS}
+    headline = f"{wording.count(len(months[0]['segments']), 'kind')} of rider" if months else None
+    return Content(data, {"lifecycle": lifecycle}, headline)
 
 
 SECTION = Section(_content)

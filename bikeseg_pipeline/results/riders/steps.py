@@ -14,11 +14,14 @@ from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
 
 sql = sql_files(__package__)
 
+RIDER_TRIPS = Input(TRIPS, by_day=Query("SELECT day, checksum FROM trip_counts WHERE rider_trips > 0"))
+IN_RIDER_MONTHS = "SEMI JOIN rider_months ON month = date_trunc('month', day)"
+
 
 @step(
     makes=[tables.RIDER_FEATURES, tables.RIDER_MONTHS],
     reads=[
-        Input(TRIPS, by_day=Query("SELECT day, checksum FROM trip_counts WHERE rider_trips > 0")),
+        RIDER_TRIPS,
         Input(STATIONS, by_day=sql("stations_by_month")),
         PRODUCTS,
     ],
@@ -82,15 +85,14 @@ def follow_riders(run: Run) -> Result:
     makes=[tables.RIDER_LIFECYCLE],
     reads=[
         Input(tables.RIDER_MONTHS, by_day=sql("lifecycle_months")),
-        # The query above has all that matters of these, month by month.
-        *(
-            Input(table, part=Query("SELECT 1"))
-            for table in (TRIPS, DATA_DAYS, HOLIDAYS, tables.RIDER_ANALYSES, tables.RIDER_SEGMENT_FLOWS)
+        Input(tables.RIDER_ANALYSES, by_day=Query("SELECT month AS day, digest FROM rider_analyses")),
+        RIDER_TRIPS,
+        Input(
+            DATA_DAYS, by_day=Query(f"SELECT day, trips_from, trips_until FROM data_days {IN_RIDER_MONTHS}")
         ),
+        Input(HOLIDAYS, by_day=Query(f"SELECT day FROM holidays {IN_RIDER_MONTHS}")),
     ],
-    follows={
-        tables.RIDER_LIFECYCLE: [tables.RIDER_FEATURES, tables.RIDER_SEGMENTS, tables.RIDER_SEGMENT_FLOWS]
-    },
+    follows={tables.RIDER_LIFECYCLE: [tables.RIDER_FEATURES, tables.RIDER_SEGMENTS]},
     settings=["riders.min_trips", "riders.min_riders"],
     partitioned_by="month",
     partitions_at_once=lambda session: 1,

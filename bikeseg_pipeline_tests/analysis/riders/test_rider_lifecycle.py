@@ -36,7 +36,7 @@ def published(moves):
         to_riders=flows.now.map(moves.groupby("now").riders.sum()),
     )
     flows = safe_flows(flows, 10).rename(columns={"from_segment_id": "before", "to_segment_id": "now"})
-    return flows, *rider_lifecycle(moves.loc[moves.riders > 0, ["before", "now", "riders"]], flows, 10)
+    return flows, *rider_lifecycle(moves.loc[moves.riders > 0, ["before", "now", "riders"]], 10)
 
 
 def test_nothing_is_withheld_where_no_group_is_small():

@@ -92,7 +92,7 @@ function drawNeeds({ station, segment }) {
   listFigures(chosen);
 }
 
-function listFigures({ needs, effects, stations }) {
+function listFigures({ needs, stations }) {
   const outage = (side) => (day) => day[`${side}_time`] && [day[`${side}_time`]];
   const gain = (peak) => (day) => day[peak] !== null && [`${signed(day[peak], Math.abs(day[peak]) < 10 ? 1 : 0)} bikes`];
   const figures = [
@@ -105,8 +105,6 @@ function listFigures({ needs, effects, stations }) {
     tableRow("th", [[stations ? "The mean station" : ""], ...KINDS_KNOWN.map((kind) => [DAY_KINDS[kind]])]),
     ...figures.filter((cells) => cells.slice(1).some(Boolean)).map((cells) => tableRow("td", cells)),
   );
-  const changes = (effects ?? []).map((e) => `${e.effect} ${signed(100 * e.change, 0)}\u00a0% (${count(e.days, "day")})`);
-  byId("detail-effects").textContent = changes.length ? `Change in activity: ${changes.join("; ")}.` : "";
 }
 
 let membersMap;

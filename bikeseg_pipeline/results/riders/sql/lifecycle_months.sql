@@ -19,7 +19,6 @@ digests AS (
     SELECT month, sum(digest) AS segments
     FROM (
         SELECT month, hash(p) AS digest FROM rider_segment_profiles AS p
-        UNION ALL SELECT month, hash(f) FROM rider_segment_flows AS f
         UNION ALL SELECT month, hash(digest) FROM rider_analyses
     )
     GROUP BY month
