@@ -5,7 +5,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 
-AREAS = ("dtw", "biclustering", "series", "growth", "riders", "demand", "commands", "networks")
+AREAS = ("dtw", "biclustering", "series", "growth", "riders", "demand", "live", "commands", "networks")
 ON_REQUEST = ("year",)
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -1,5 +1,6 @@
-"""A small network whose results can be worked out by hand, for the tests of what is published."""
+"""Small networks whose results can be worked out by hand."""
 
+import numpy as np
 import pandas as pd
 
 HOSTILE = ["</script><script>window.hacked=1</script>", "=1+1", "<img src=x onerror=window.hacked=1> %{x}"]
@@ -19,3 +20,13 @@ def commuters(first_day="2024-04-08", days=7, has_positions=True, open_hours=ran
             if time.hour in open_hours:
                 readings.append(reading)
     return pd.DataFrame(readings).to_csv(index=False)
+
+
+def tides(start, days, seed=0, stations=6):
+    """Readings every half hour in a frame. Each station's bikes rise and fall once a day, with some noise."""
+    times = pd.date_range(start, periods=round(48 * days), freq="30min", tz="UTC")
+    phases = (times.hour + times.minute / 60).to_numpy()[:, None] / 24 + np.arange(stations) % 2 / 2
+    noise = np.random.default_rng(seed).normal(0, 0.7, phases.shape)
+    bikes = (10 + 11 * np.sin(2 * np.pi * phases) + noise).round().clip(0, 20).astype(int).ravel()
+    ids = np.tile([f"s{number}" for number in range(stations)], len(times))
+    return pd.DataFrame({"station_id": ids, "time": times.repeat(stations), "bikes": bikes, "capacity": 20})

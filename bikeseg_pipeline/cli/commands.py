@@ -223,7 +223,11 @@ def query(
 def plan(
     network: NetworkName,
     at: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Plan from the readings then, as '2024-06-01 06:30'.")
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="Plan for then, as '2024-06-01 06:30'. A later time starts from the forecast.",
+        ),
     ] = None,
     bikes: Annotated[int | None, typer.Option(min=3, metavar="N", help="The most bikes to move.")] = None,
     csv: Annotated[bool, typer.Option("--csv", help="Print the stops as CSV.")] = False,

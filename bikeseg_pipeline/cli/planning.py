@@ -38,21 +38,21 @@ def _local_time(given: str, timezone: str) -> datetime:
 
 def _csv(sheet: Sheet) -> str:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow([*(field.name for field in fields(Stop)), "read_at"])
+    writer.writerow([*(field.name for field in fields(Stop)), "read_at", "forecast_for"])
+    times = [time and time.isoformat(timespec="seconds") for time in (sheet.read_at, sheet.forecast_for)]
     for stop in sheet.stops:
         cells = [escaped(value) if isinstance(value, str) else value for value in astuple(stop)]
-        writer.writerow([*cells, sheet.read_at.isoformat(timespec="seconds")])
+        writer.writerow([*cells, *times])
     return text.getvalue()
 
 
 def _lines(sheet: Sheet) -> list[str]:
     lines = []
     for action in ("take", "leave") if sheet.stops else ():
-        lines.append(f"\n{action.capitalize():>5}   Now  After  Saves  Station")
+        lines.append(f"\n{action.capitalize():>5} {sheet.start_heading:>5}  After  Saves  Station")
         for stop in sheet.stops_to(action):
-            station = f"{stop.name} ({stop.station_id})" if stop.name else stop.station_id
             # A feed's text must not steer the terminal.
-            station = "".join(character if character.isprintable() else " " for character in station)
+            station = "".join(character if character.isprintable() else " " for character in stop.label)
             figures = f"{stop.bikes:>5} {stop.bikes_now:>5} {stop.bikes_after:>6} {stop.trips_saved:>6.1f}"
             lines.append(f"{figures}  {station}")
     return lines

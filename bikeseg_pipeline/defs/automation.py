@@ -16,8 +16,7 @@ from bikeseg_pipeline.defs.history import age_seconds, failed_asset_runs, runs_o
 from bikeseg_pipeline.defs.names import ROUTINE, identifier
 from bikeseg_pipeline.defs.reported import Reported, state_of
 from bikeseg_pipeline.errors import BikesegError
-from bikeseg_pipeline.ingest.files import File, changed_files, files_at_hand
-from bikeseg_pipeline.preparation.feeds.polling import POLLS_FOLDER
+from bikeseg_pipeline.ingest.files import POLLS_FOLDER, File, changed_files, files_at_hand
 from bikeseg_pipeline.project import Project
 from bikeseg_pipeline.settings.network import Network
 from bikeseg_pipeline.warehouse.database import FILE_NAME
@@ -113,9 +112,9 @@ def nightly_schedule(name: str, network: Network, job: dg.JobDefinition) -> dg.S
         job=job,
         cron_schedule="30 4 * * *",  # After any clock change, so that it comes exactly once each night.
         execution_timezone=network.timezone,
-        run_config=_unattended(name),
+        run_config=_unattended(name, nightly=True),
         default_status=dg.DefaultScheduleStatus.RUNNING,
-        description="Returns to the network's own settings, and takes up late weather.",
+        description="Returns to the network's own settings, takes up late weather, and refits the forecast.",
     )
 
 

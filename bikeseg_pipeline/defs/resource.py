@@ -50,13 +50,15 @@ class RunConfig(dg.ConfigurableResource):
     resume: bool = Field(
         default=False, description="Finish the latest run's analysis, with its period and settings."
     )
+    nightly: bool = Field(default=False, description="Fit the forecast model again, if there is newer data.")
 
 
 def run_resource(project: Project, name: str) -> RunConfig:
     class NetworkRun(RunConfig):
         @contextmanager
         def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Request]:
-            run = Run(project.warehouse(name), {}, tuple(map(Path, self.paths)), self.settle_seconds)
+            paths = tuple(map(Path, self.paths))
+            run = Run(project.warehouse(name), {}, paths, self.settle_seconds, self.nightly)
             overrides = overrides_in(_flat(self.model_dump(include={*_settings()})), run.settings)
             save_as = checked_name(self.name) if self.name else None
             adopted, overrides = (overrides, {}) if self.make_default else ({}, overrides)

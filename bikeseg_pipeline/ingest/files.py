@@ -19,6 +19,7 @@ from bikeseg_pipeline.warehouse.session import Session
 HIDDEN_OR_UNFINISHED = re.compile(
     r"(?i)^(\.|~\$|__MACOSX$)|\.(part|partial|filepart|crdownload|download|tmp)$"
 )
+POLLS_FOLDER = "inbox/feed/"
 READER_SETTINGS = ("layouts", "day_first", "encoding", "country", "hold_back_other_cities")
 
 
@@ -39,7 +40,8 @@ class File:
         return Path(self.location)
 
     def has_settled(self, seconds: float) -> bool:
-        return not 0 <= time.time() - self.changed_at < seconds
+        """A poll is never half written."""
+        return self.name.startswith(POLLS_FOLDER) or not 0 <= time.time() - self.changed_at < seconds
 
     def digest(self) -> str:
         with self.path.open("rb") as content:

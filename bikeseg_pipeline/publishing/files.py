@@ -44,6 +44,13 @@ def publish(run: Run) -> None:
         (draft / REPORT).write_text(report_html(session), encoding="utf-8")
 
 
+def publish_sheet(run: Run, table: Table) -> None:
+    """One table's CSV file alone."""
+    name = f"{table.name}.csv"
+    with replacing(run.folder / FOLDER, [name], run.folder) as draft, run.warehouse.reading() as session:
+        write_csv(session.relation(_selection(table)), draft / name)
+
+
 def published_sources(folder: Path) -> list[dict[str, Any]]:
     """The files that a network's published results were made from."""
     if not (database := folder / FOLDER / DATABASE).exists():
@@ -132,4 +139,5 @@ def _put_in_place(draft: Path, folder: Path, names: list[str]) -> None:
                 (folder / name).unlink()
         raise
     # What a notebook wrote to the old database must not be replayed into the new one.
-    (folder / f"{DATABASE}.wal").unlink(missing_ok=True)
+    if DATABASE in names:
+        (folder / f"{DATABASE}.wal").unlink(missing_ok=True)

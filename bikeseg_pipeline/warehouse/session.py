@@ -69,9 +69,13 @@ class Session:
         return str(self.value("SELECT coalesce(sum(hash(r)), 0) FROM $r AS r", r=query(text, **arguments)))
 
     def replace(self, table: Table, rows: Rows) -> None:
+        self.overwrite(table, rows)
+        self._set_version(table, self.digest(f"FROM {table.name}"))
+
+    def overwrite(self, table: Table, rows: Rows) -> None:
+        """Without a new version, so that nothing becomes stale. For rows that stand in until the next run."""
         self.execute(f"DELETE FROM {table.name}")
         self._append(table, rows)
-        self._set_version(table, self.digest(f"FROM {table.name}"))
 
     def replace_partitions(self, table: Table, rows: Rows, unit: Unit, first_days: Sequence[date]) -> None:
         column = "month" if "month" in table.column_names else "day"

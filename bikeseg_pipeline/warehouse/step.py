@@ -31,6 +31,8 @@ class Run:
     """Files and folders to load besides the inbox."""
     settle_seconds: float = 0
     """Inbox files that changed more recently than this are left for a later run."""
+    is_nightly: bool = False
+    """Whether the night's schedule began it. It also does work that is too slow for every update."""
 
     @property
     def name(self) -> str:

@@ -86,7 +86,7 @@ def test_a_plan_balances_within_its_budget_from_the_readings_of_its_time(demo):
 @pytest.mark.parametrize(
     ("at", "complaint"),
     [
-        ("2024-06-01 08:00", "after the latest reading, of 2024-05-14 23:"),
+        ("2024-06-01 08:00", "latest reading, of 2024-05-14 23:.*the forecast ends at 2024-05-16 00:00"),
         ("2020-01-01", "No reading holds"),
         ("noon", "no time"),
     ],

@@ -16,7 +16,8 @@ from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
 from bikeseg_pipeline.warehouse.table import Table
 
 DAYS = Query("SELECT day FROM data_days")
-YEARS = Query("SELECT DISTINCT date_trunc('year', day)::DATE AS day FROM data_days")
+# With the days that a forecast and a plan reach.
+YEARS = Query("SELECT DISTINCT date_trunc('year', unnest([day, day + 2]))::DATE AS day FROM data_days")
 
 
 @step(

@@ -13,13 +13,13 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ValidationError
 
 from bikeseg_pipeline.digests import digest_of
+from bikeseg_pipeline.ingest.files import POLLS_FOLDER
 from bikeseg_pipeline.preparation.feeds import gbfs
 from bikeseg_pipeline.preparation.services.client import ServiceError, decoded, get
 from bikeseg_pipeline.settings.network import Network
 from bikeseg_pipeline.settings.services import FeedOptions
 from bikeseg_pipeline.warehouse.database import FILE_NAME
 
-POLLS_FOLDER = "inbox/feed/"
 LIST_AGAIN_SECONDS = 24 * 3600
 CLOCK_ERROR_SECONDS = 600
 FROZEN_SECONDS = 2 * 3600

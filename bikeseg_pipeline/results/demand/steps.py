@@ -1,6 +1,7 @@
 """Demand and all that follows from it."""
 
 from bikeseg_pipeline.analysis.demand.options import DemandOptions
+from bikeseg_pipeline.preparation.calendar.tables import HOLIDAYS
 from bikeseg_pipeline.preparation.cleaning.tables import STATUS, TRIPS
 from bikeseg_pipeline.preparation.series.inputs import ANALYSED_SERIES
 from bikeseg_pipeline.preparation.series.tables import ANALYSIS_DAYS
@@ -71,3 +72,33 @@ def estimate_demand(run: Run) -> Result:
             tables.STATION_STOCK: model.stock_,
         }
     )
+
+
+@step(
+    makes=[tables.PLAN_STOPS],
+    reads=[
+        tables.STATION_DEMAND,
+        tables.STATION_DOCKS,
+        tables.NETWORK_DEMAND,
+        STATUS,
+        HOLIDAYS,
+        ANALYSIS_DAYS,
+    ],
+    follows={tables.PLAN_STOPS: [tables.STATION_DEMAND, tables.STATION_DOCKS, STATUS]},
+    settings=["hold_minutes", "demand.hours_to_next_van", "demand.bikes_to_move"],
+    also_depends_on=lambda run: run.settings.to_day,
+)
+def plan_moves(run: Run) -> Result:
+    """Where to take bikes and where to leave them, from the last readings up to `to_day`."""
+    import pandas as pd
+
+    from bikeseg_pipeline.results.demand.sheet import best_stops
+    from bikeseg_pipeline.results.demand.start import start_from
+    from bikeseg_pipeline.results.forecasts.origin import end_of_period, latest_readings
+
+    with run.warehouse.reading() as session:
+        if not (start := start_from(session, run.settings, latest_readings(end_of_period(run.settings)))):
+            return Result({tables.PLAN_STOPS: None})
+        stops = best_stops(session, start, run.options(DemandOptions), None)
+    rows = pd.DataFrame(stops).assign(read_at=start.read_at).reindex(columns=tables.PLAN_STOPS.column_names)
+    return Result({tables.PLAN_STOPS: rows})

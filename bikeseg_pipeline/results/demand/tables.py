@@ -157,3 +157,20 @@ STATION_STOCK = Table(
     key=("station_id", "is_working_day"),
     is_published=True,
 )
+
+PLAN_STOPS = Table(
+    "plan_stops",
+    "The crew's sheet from the last readings, as of the latest update. `bikeseg plan` also sees later polls.",
+    [
+        STATION_ID,
+        Column("read_at", "TIMESTAMPTZ", "The time of the latest of those readings."),
+        Column("action", "VARCHAR", "`take` or `leave`."),
+        Column("bikes", "INTEGER", "How many.", "> 0"),
+        Column("bikes_now", "INTEGER", "The bikes that were read.", ">= 0"),
+        Column("bikes_after", "INTEGER", "The bikes after the stop.", ">= 0"),
+        Column("usable_docks", "INTEGER", "The docks that work; NULL without docks."),
+        Column("trips_saved", "DOUBLE", "Negative where the bikes do more good elsewhere."),
+    ],
+    key=("station_id",),
+    is_published=True,
+)

@@ -2,6 +2,7 @@
 SELECT
     station_id,
     name,
+    label,
     lat,
     lon,
     time,
