@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.results.demand.sheet import Sheet, Stop, make_sheet
-from bikeseg_pipeline.spreadsheets import escaped
+from bikeseg_pipeline.spreadsheets import escaped, print_csv
 from bikeseg_pipeline.warehouse.step import Run
 
 
@@ -18,10 +18,10 @@ def print_plan(run: Run, at: str | None, bikes: int | None, as_csv: bool) -> Non
     sheet = make_sheet(run, None if at is None else _local_time(at, run.settings.timezone), bikes)
     table, page = run.folder / "plan.csv", run.folder / "plan.html"
     # The byte order mark makes Excel read the accents.
-    table.write_text(text := _csv(sheet), encoding="utf-8-sig")
+    table.write_text(_csv(sheet), encoding="utf-8-sig")
     page.write_text(sheet.as_html(), encoding="utf-8")
     if as_csv:
-        print(text, end="")
+        print_csv(table)
         sys.stderr.writelines(f"{warning}\n" for warning in sheet.warnings)
     else:
         print(sheet.title, sheet.summary, *sheet.warnings, *_lines(sheet), sep="\n")

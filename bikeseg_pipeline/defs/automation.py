@@ -153,8 +153,7 @@ def _next_update(
     else:
         files = list(files_at_hand(run.folder))
     dropped = [file for file in files if not file.name.startswith(POLLS_FOLDER)]
-    # A poll that has waited for long must not hurry a file that is still being copied.
-    if _is_still_arriving(dropped or files):
+    if _is_still_arriving(dropped):
         return Skip("Files are still arriving.")
     if dropped:
         return dg.RunRequest(job_name=job, run_config=_unattended(run.name))

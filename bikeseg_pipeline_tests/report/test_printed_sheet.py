@@ -11,7 +11,8 @@ def test_the_crews_sheet_prints_on_one_page(browser, takes, leaves):
     name = "Rua Tenente Coronel Ribeiro dos Reis / Rua Conde de Almoster, junto à estação"
     actions = ["take"] * takes + ["leave"] * leaves
     stops = [
-        Stop(f"{n:036}", name, action, 12, 20, 8, 30, 10.5, None, None) for n, action in enumerate(actions)
+        Stop(f"{n:036}", name, action, 12, 20, 8, 30, 10.5, None, None, name)
+        for n, action in enumerate(actions)
     ]
     page = browser.new_page()
     page.set_content(Sheet("gira", datetime.now(UTC), stops, ["A warning."] * 3).as_html())

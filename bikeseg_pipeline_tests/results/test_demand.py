@@ -96,9 +96,9 @@ def test_a_time_without_readings_is_refused(demo, at, complaint):
         print_plan(demo.as_run(), at, None, as_csv=False)
 
 
-def test_a_live_network_gets_a_sheet_in_which_names_stay_text(two_stations, capsys):
+def test_a_live_network_gets_a_sheet_in_which_names_stay_text(two_stations, capfd):
     print_plan(two_stations.as_run(), None, None, as_csv=True)
-    printed = capsys.readouterr()
+    printed = capfd.readouterr()
     take, leave = csv.DictReader(io.StringIO(printed.out))
     assert (take["station_id"], take["bikes_now"], leave["station_id"], leave["name"]) == (
         "b",

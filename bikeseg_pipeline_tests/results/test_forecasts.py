@@ -34,7 +34,7 @@ def test_the_demo_has_a_forecast_of_every_station_that_beats_the_rules(demo):
     assert rmse.shape == (4, 3) and rmse.mean().idxmin() == "forecast"
     assert len(pd.read_csv(demo.folder / "published/forecasts.csv")) == 60 * 72
     with demo.warehouse.reading() as session:
-        assert "24 hours from 2024-05-14 23:" in dict(findings(session))["Forecasts"]
+        assert "24 hours after 2024-05-14 23:" in str(list(findings(session)))
 
 
 def test_nothing_from_after_the_origin_reaches_a_forecast(new_city):
@@ -83,7 +83,7 @@ def test_too_little_history_is_a_reason_and_no_failure(city):
         make_sheet(city.as_run(), datetime(2024, 5, 2, 6, tzinfo=UTC), None)
     write(city, "b.csv", tides("2024-05-02", 1.2))
     assert city.run(up_to=ALL).value("SELECT count(*) FROM forecasts") == 6 * 72
-    assert city.run(up_to=ALL, from_day=date(2024, 5, 3)).value("SELECT count(*) FROM forecasts") == 0
+    assert city.run(up_to=ALL, from_day=date(2024, 5, 2)).value("SELECT count(*) FROM forecasts") == 0
     assert "days" in city.skipped("issue_forecast")
 
 
@@ -104,7 +104,7 @@ def test_trips_alone_give_trips_from_their_end_and_know_of_new_years_day(city, m
 
 
 def test_issued_forecasts_are_scored_and_bad_ones_are_warned_of(city, monkeypatch):
-    readings = tides("2024-05-01", 7)
+    readings = tides("2024-05-05", 6)
     monkeypatch.setattr(scoring, "FORECASTS_SCORED", 8)
     predict = StationForecaster.predict
 
@@ -112,12 +112,12 @@ def test_issued_forecasts_are_scored_and_bad_ones_are_warned_of(city, monkeypatc
         return predict(model, *arguments).assign(bikes=10.0, bikes_low=10.0, bikes_high=10.0)
 
     monkeypatch.setattr(StationForecaster, "predict", always_half_full)
-    ends = pd.date_range("2024-05-04", periods=10, freq="9h", tz="UTC")
+    ends = pd.date_range("2024-05-08", periods=10, freq="5h", tz="UTC")
     for number, (start, end) in enumerate(zip([readings.time.min(), *ends], ends, strict=False)):
         write(city, f"{number}.csv", readings[readings.time.between(start, end, inclusive="left")])
         city.run(up_to=["forecast_scores"])
         assert ("forecasts_beat_simple_rules" in city.failed_checks()) == (number >= 8)
-    assert city.value("SELECT count(DISTINCT issued_at) FROM open_forecasts") == 3
+    assert city.value("SELECT count(DISTINCT issued_at) FROM open_forecasts") == 5
     assert city.value("SELECT count(DISTINCT issued_at) FROM forecast_losses") == 8
 
     # Each was issued at its last reading, half an hour before its file's end; its slots begin 10 minutes later.

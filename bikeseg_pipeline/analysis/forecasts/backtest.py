@@ -43,7 +43,11 @@ def backtest(
         parts = parallel_map(partial(_score, models, series), origins(series, first_origin, every), scheduler)
     if not parts:
         raise NotEnoughData("no origin of the backtest has data just before it and a day after it")
-    rows = pd.concat(parts, ignore_index=True)
+    return on_equal_terms(pd.concat(parts, ignore_index=True))
+
+
+def on_equal_terms(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those of the losses of each `model` that all have which ever have that kind of loss."""
     rivals = (rows.groupby("model")[list(LOSSES)].count() > 0).sum()
     rows[list(LOSSES)] = rows[list(LOSSES)].where(
         rows.groupby(_KEY)[list(LOSSES)].transform("count") == rivals

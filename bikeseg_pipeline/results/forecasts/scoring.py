@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from bikeseg_pipeline.analysis.forecasts.backtest import backtest
+from bikeseg_pipeline.analysis.forecasts.backtest import backtest, on_equal_terms
 from bikeseg_pipeline.analysis.forecasts.baselines import LastValue, TypicalDay
 from bikeseg_pipeline.analysis.forecasts.estimator import StationForecaster
 from bikeseg_pipeline.analysis.forecasts.scores import losses
@@ -91,7 +91,8 @@ def _losses(session: Session, origin: Origin, stations: pd.DataFrame, issued: pd
         session, stations[stations.station_id.isin(issued.station_id)], days
     )
     found = [losses(own, seen).assign(model=method) for method, own in issued.groupby("method")]
-    return sql("mean_losses", losses=pd.concat(found)) if any(map(len, found)) else None
+    rows = pd.concat(found, ignore_index=True)
+    return sql("mean_losses", losses=on_equal_terms(rows)) if len(rows) else None
 
 
 def _with_rules(session: Session, origin: Origin, stations: pd.DataFrame) -> list[pd.DataFrame]:

@@ -23,7 +23,7 @@ FORECAST_MODEL = Table(
         Column("fitted_from", "TIMESTAMPTZ", "The earliest slot that could count."),
         Column("fitted_until", "TIMESTAMPTZ", "The end of the last slot."),
         Column("refit_after_days", "INTEGER", "The days of newer data that make it stale."),
-        Column("model", "VARCHAR", "As JSON, for `StationForecaster.from_json`.", is_unique_text=True),
+        Column("model", "VARCHAR", "As JSON, for `StationForecaster.from_json`."),
     ],
 )
 

@@ -11,5 +11,5 @@ SELECT
     -- Rounded, as the order of a sum must not give the table a new version.
     round(avg(COLUMNS(['squared_error', 'pinball', 'within', 'brier_empty', 'brier_full', 'deviance'])::DOUBLE), 6)
 FROM $losses
-WHERE squared_error NOT NULL OR deviance NOT NULL
+WHERE band NOT NULL
 GROUP BY ALL

@@ -15,10 +15,6 @@ tested AS (
     ORDER BY rule_error
     LIMIT 1
 )
-SELECT 'Forecasts', concat_ws(
-    '; ',
-    '24 hours from ' || strftime(max(issued_at), '%Y-%m-%d %H:%M'),
-    (SELECT format('backtest {} {:.2f}, against {:.2f} for "{}"', measure, error, rule_error, rule) FROM tested)
-)
-FROM forecasts
-HAVING count(*) > 0
+SELECT 'Forecasts', 'the 24 hours after ' || strftime(max(issued_at), '%Y-%m-%d %H:%M') FROM forecasts
+UNION ALL
+SELECT 'Forecasts', format('backtest: {} {:.2f}, against {:.2f} for "{}"', measure, error, rule_error, rule) FROM tested
