@@ -3,8 +3,8 @@ from datetime import UTC, date, datetime
 import numpy as np
 import pandas as pd
 import pytest
-from bikeseg_pipeline.analysis.forecasts.estimator import StationForecaster
 
+from bikeseg_pipeline.analysis.forecasts.estimator import StationForecaster
 from bikeseg_pipeline.cli.summary import findings
 from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.ingest.removal import remove_file
