@@ -99,7 +99,7 @@ def test_a_time_without_readings_is_refused(demo, at, complaint):
 def test_a_live_network_gets_a_sheet_in_which_names_stay_text(two_stations, capfd):
     print_plan(two_stations.as_run(), None, None, as_csv=True)
     printed = capfd.readouterr()
-    take, leave = csv.DictReader(io.StringIO(printed.out))
+    take, leave = csv.DictReader(io.StringIO(printed.out.removeprefix("\ufeff")))
     assert (take["station_id"], take["bikes_now"], leave["station_id"], leave["name"]) == (
         "b",
         "20",
@@ -109,7 +109,7 @@ def test_a_live_network_gets_a_sheet_in_which_names_stay_text(two_stations, capf
     assert take["bikes"] == leave["bikes"] and int(take["bikes"]) >= 10
     assert datetime.now(UTC) - datetime.fromisoformat(take["read_at"]) < timedelta(hours=1)
     assert not printed.err
-    assert (two_stations.folder / "plan.csv").read_text(encoding="utf-8-sig") == printed.out
+    assert (two_stations.folder / "plan.csv").read_text(encoding="utf-8") == printed.out
     assert "<script" not in (two_stations.folder / "plan.html").read_text(encoding="utf-8")
     assert set(two_stations.rows("SELECT station_id, bikes FROM van_visits")) == {("a", 18), ("b", -18)}
 

@@ -50,7 +50,7 @@ def live(tmp_path, server):
 def test_each_poll_renews_the_forecast_as_an_update_would_and_stores_nothing_else(live):
     city, feed = live.city.run(), live.feed
     run, before = city.as_run(), contents(city, STORED)
-    for minutes_ago, feed.bikes in ((45, 0), (40, 20), (5, 3)):
+    for minutes_ago, feed.bikes in ((50, 0), (45, 20), (25, 3)):
         feed.time = live.now - pd.Timedelta(minutes=minutes_ago)
         Poll(city.folder, run.settings).run()
         assert (
@@ -65,7 +65,7 @@ def test_each_poll_renews_the_forecast_as_an_update_would_and_stores_nothing_els
     with FileLock(city.folder / "run.lock"):
         assert "a run or a query is at work" in renew_forecast(run)
     renewed, sheet = city.rows(FORECAST), make_sheet(run, None, None)
-    city.run(up_to=["forecasts"])
+    assert "fit_forecaster" not in city.run(up_to=["forecasts"]).computed
     assert city.value("SELECT count(*) FROM live_readings") == 0
     assert make_sheet(run, None, None) == sheet
     assert city.rows(FORECAST) == renewed
