@@ -40,12 +40,11 @@ class TypicalDay(_Rule):
 
     def _forecast(self, seen: pd.DataFrame, future: pd.DataFrame) -> pd.DataFrame:
         seen, future = _with_clock(seen), _with_clock(future)[["slot_start", "is_working_day", "time"]]
-        parts = []
-        for kind, slots in future.groupby("is_working_day"):
-            is_alike = seen["is_working_day"] == kind
-            means = seen[is_alike | ~is_alike.any()].groupby(["station_id", "time"])[_VALUES].mean()
-            parts.append(means.dropna(how="all").reset_index().merge(slots, on="time"))
-        return pd.concat(parts, ignore_index=True)
+        of_kind = seen.groupby(["station_id", "time", "is_working_day"])[_VALUES].mean()
+        of_any = of_kind.groupby(["station_id", "time"]).mean().dropna(how="all")
+        rows = of_any.reset_index().merge(future, on="time")
+        alike = rows.drop(columns=_VALUES).join(of_kind, on=list(of_kind.index.names))
+        return alike.fillna(rows[_VALUES])
 
 
 def observed(series: pd.DataFrame) -> pd.DataFrame:

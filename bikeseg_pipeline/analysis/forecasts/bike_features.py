@@ -1,6 +1,6 @@
 """What the model of bikes is told about a station, an origin and a target."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -19,14 +19,19 @@ from bikeseg_pipeline.analysis.forecasts.groups import Groups
 from bikeseg_pipeline.analysis.forecasts.spans import SLOTS_PER_DAY
 
 LAGS = np.array([3, 12, 36, SLOTS_PER_DAY, 3 * SLOTS_PER_DAY])
-# A segment's habits count as much as this many days of the station's own.
-SEGMENT_DAYS = 0.3
+# A segment's habits count for at most this many days of the station's own.
+SEGMENT_DAYS = 1.0
 
 
-class Described(NamedTuple):
-    guesses: Features  # Simple estimates of the change in bikes, which the model weighs.
-    amounts: Features  # Other features that are in bikes, or have a long tail.
-    others: Features
+@dataclass
+class Description:
+    # Simple guesses at the change in bikes, at the chance of empty, and at that of full.
+    change: Features = field(default_factory=dict)
+    empty: Features = field(default_factory=dict)
+    full: Features = field(default_factory=dict)
+    # Other features that are in bikes, or have a long tail.
+    amounts: Features = field(default_factory=dict)
+    others: Features = field(default_factory=dict)
 
 
 class BikeFeatures:
@@ -50,20 +55,36 @@ class BikeFeatures:
     def _happened(self, minutes: np.ndarray, guess: np.ndarray) -> np.ndarray:
         return ((minutes > 0) | (np.isnan(minutes) & guess)) + 0 * self.bikes
 
-    def describe(self, cases: Cases) -> Described:
-        parts = [part(cases) for part in (self._present, self._habits, self._like_days, self._surroundings)]
-        return Described(
-            *({k: v for part in kind for k, v in part.items()} for kind in zip(*parts, strict=True))
+    def ceiling(self, cases: Cases) -> np.ndarray:
+        """The most bikes to forecast: the capacity, unless the station has had more within a day."""
+        most = lookback.trailing(self.bikes, cases, np.array([SLOTS_PER_DAY]))[2, 0]
+        return known(
+            np.maximum(self.capacity[cases.row], np.maximum(most, cases.latest(self.last_bikes))), np.inf
         )
 
-    def _present(self, cases: Cases) -> Described:
-        """Where the station stands, and how it has moved of late."""
+    def describe(self, cases: Cases) -> Description:
+        found = Description(others=calendar_features(self.grid, cases))
         now, docks = cases.latest(self.last_bikes), cases.latest(self.docks)
+        for add in (self._present, self._habits, self._like_days, self._surroundings):
+            add(found, cases, now, docks)
+        for name, guesses, values in (("empty", found.empty, self.empty), ("full", found.full, self.full)):
+            guesses[f"was_{name}"] = cases.latest(values)
+            guesses[f"typical_{name}"], guesses[f"recent_{name}"], _ = lookback.typical(
+                values, cases, self.days, 1
+            )
+            shares = lookback.trailing(values, cases, SPAN_SLOTS[2:])[0]
+            guesses[f"of_day_{name}"], guesses[f"of_week_{name}"] = shares
+        return found
+
+    def _present(self, found: Description, cases: Cases, now: np.ndarray, docks: np.ndarray) -> None:
+        """Where the station stands, and how it has moved of late."""
         mean, least, most, moved = lookback.trailing(self.bikes, cases, SPAN_SLOTS)
         top = np.maximum(most[-1], now)
-        guesses = {f"to_mean_of_{span}": mean[index] - now for index, span in enumerate(SPANS)}
-        guesses["to_latest_slot"] = cases.latest(self.bikes) - now
-        amounts = {
+        found.change |= {f"to_mean_of_{span}": mean[index] - now for index, span in enumerate(SPANS)}
+        found.change["to_latest_slot"] = cases.latest(self.bikes) - now
+        found.empty |= {"has_none": now < 0.5, "has_one_at_most": now < 1.5}
+        found.full |= {"is_at_top": now > top - 0.5, "is_at_docks": now > docks - 0.5}
+        found.amounts |= {
             "bikes": now,
             "docks": docks,
             "free_docks": np.maximum(docks - now, 0),
@@ -73,102 +94,61 @@ class BikeFeatures:
             "to_most_of_week": top - now,
             "unchanged_for": lookback.unchanged_for(self.bikes, cases),
         }
-        amounts |= {f"moves_of_{span}": moved[index] for index, span in enumerate(SPANS)}
+        found.amounts |= {f"moves_of_{span}": moved[index] for index, span in enumerate(SPANS)}
         changes = lookback.variogram(self.bikes, cases, LAGS)
-        amounts |= {f"change_in_{lag}": changes[index] for index, lag in enumerate(LAGS)}
-        others = calendar_features(self.grid, cases) | {
-            "fill": now / docks,
-            "has_none": now < 0.5,
-            "has_one_at_most": now < 1.5,
-            "is_at_top": now > top - 0.5,
-            "is_at_docks": now > docks - 0.5,
-            "was_empty": cases.latest(self.empty),
-            "was_full": cases.latest(self.full),
-        }
-        return Described(guesses, amounts, others)
+        found.amounts |= {f"change_in_{lag}": changes[index] for index, lag in enumerate(LAGS)}
+        found.others["fill"] = now / docks
 
-    def _habits(self, cases: Cases) -> Described:
-        """The station's typical day. The fewer days it has, the more its segment's stands in."""
-        now, docks, start = cases.latest(self.last_bikes), cases.latest(self.docks), cases.at_latest_slot()
+    def _habits(self, found: Description, cases: Cases, now: np.ndarray, docks: np.ndarray) -> None:
+        """The station's typical day. Its segment's stands in for the days that only the segment has seen."""
 
         def levels(at: Cases) -> tuple[np.ndarray, ...]:
-            own, recent, weight = lookback.typical(self.bikes, at, self.days, 0)
+            own, recent, days = lookback.typical(self.bikes, at, self.days, 0)
             smooth = lookback.typical(self.bikes, at, self.days, 2)[0]
-            segment = (
-                docks * lookback.typical(self.group_fill, at.of_rows(self.groups.segment), self.days, 0)[0]
-            )
-            trust = weight / (weight + SEGMENT_DAYS)
-            shrunk = (segment + known(trust * (each - segment), 0) for each in (own, recent, smooth))
-            return *shrunk, segment, weight
+            in_segment = at.of_rows(self.groups.segment)
+            fill, _, segment_days = lookback.typical(self.group_fill, in_segment, self.days, 0)
+            segment, share = docks * fill, days / (days + (segment_days - days).clip(1e-6, SEGMENT_DAYS))
+            return *(segment + known(share * (each - segment), 0) for each in (own, recent, smooth)), days
 
-        level, recent, smooth, segment, weight = levels(cases)
-        usual, recent_usual, smooth_usual, segment_usual, _ = levels(start)
-        guesses = {
+        level, recent, smooth, days = levels(cases)
+        usual, recent_usual, smooth_usual, _ = levels(cases.at_latest_slot())
+        found.change |= {
             "to_typical": level - now,
             "to_recent_typical": recent - now,
             "typical_change": smooth - smooth_usual,
-            "segment_change": segment - segment_usual,
-            "to_segment": segment - now,
         }
-        amounts = {
+        found.amounts |= {
             "to_typical_now": usual - now,
             "recent_typical_change": recent - recent_usual,
-            "days_seen": weight,
+            "days_seen": days,
             "typical_moves": lookback.typical(self.moves, cases, self.days, 1)[0],
         }
-        others = {}
-        for name, values in (("empty", self.empty), ("full", self.full)):
-            others[f"typically_{name}"], others[f"recently_{name}"], _ = lookback.typical(
-                values, cases, self.days, 1
-            )
-            others[f"{name}_of_day"], others[f"{name}_of_week"] = lookback.trailing(
-                values, cases, SPAN_SLOTS[2:]
-            )[0]
-        return Described(guesses, amounts, others)
 
-    def _like_days(self, cases: Cases) -> Described:
+    def _like_days(self, found: Description, cases: Cases, now: np.ndarray, docks: np.ndarray) -> None:
         """What earlier days would make of the bikes that it has now."""
-        now = cases.latest(self.last_bikes)
-        docks = np.maximum(cases.latest(self.docks), now)
-        change, spread, level_spread, slope, still, near_change, near_empty, near_full, near = (
-            lookback.analogues(self.bikes, self.empty, self.full, cases, self.days, now[:, 0])
+        (
+            found.change["mean_change"],
+            found.amounts["change_spread"],
+            found.amounts["level_spread"],
+            found.others["slope"],
+            found.others["still"],
+            found.change["near_change"],
+            found.empty["near_empty"],
+            found.full["near_full"],
+            found.amounts["near_days"],
+        ) = lookback.analogues(self.bikes, self.empty, self.full, cases, self.days, now[:, 0])
+        level, found.amounts["replay_spread"], found.empty["replay_empty"], found.full["replay_full"] = (
+            lookback.replays(self.bikes, cases, self.days, now[:, 0], np.maximum(docks, now)[:, 0])
         )
-        replay, replay_spread, replay_empty, replay_full = lookback.replays(
-            self.bikes, cases, self.days, now[:, 0], docks[:, 0]
-        )
-        return Described(
-            {"mean_change": change, "near_change": near_change, "replay_change": replay - now},
-            {
-                "change_spread": spread,
-                "level_spread": level_spread,
-                "replay_spread": replay_spread,
-                "near_days": near,
-            },
-            {
-                "slope": slope,
-                "still": still,
-                "near_empty": near_empty,
-                "near_full": near_full,
-                "replay_empty": replay_empty,
-                "replay_full": replay_full,
-            },
-        )
+        found.change["replay_change"] = level - now
 
-    def _surroundings(self, cases: Cases) -> Described:
-        """The fill of the neighbours and the network, in this station's bikes, and how busy the day is."""
-        now, docks = cases.latest(self.last_bikes), cases.latest(self.docks)
-        guesses, amounts = {}, {}
-        for name, rows in (("neighbours", self.groups.neighbours), ("network", self.groups.network)):
-            group = cases.of_rows(rows)
-            fill = group.latest(self.group_fill)
-            then = lookback.typical(self.group_fill, group, self.days, 0)[0]
-            usual = lookback.typical(self.group_fill, group.at_latest_slot(), self.days, 0)[0]
-            guesses[f"{name}_change"] = (then - usual) * docks
-            guesses[f"{name}_surplus"] = (fill - usual) * docks
-            amounts[f"to_{name}"] = fill * docks - now
-            amounts[f"{name}_trend"] = (
-                fill - lookback.trailing(self.group_fill, group, SPAN_SLOTS[:1])[0, 0]
-            ) * docks
-        return Described(
-            guesses, amounts, {k: v[cases.origin[:, None] - 1] for k, v in self.surprise.items()}
-        )
+    def _surroundings(self, found: Description, cases: Cases, now: np.ndarray, docks: np.ndarray) -> None:
+        """The fill of the neighbours, in this station's bikes, and how busy the network is."""
+        group = cases.of_rows(self.groups.neighbours)
+        level = docks * group.latest(self.group_fill)
+        then = docks * lookback.typical(self.group_fill, group, self.days, 0)[0]
+        usual = docks * lookback.typical(self.group_fill, group.at_latest_slot(), self.days, 0)[0]
+        last_hour = docks * lookback.trailing(self.group_fill, group, SPAN_SLOTS[:1])[0, 0]
+        found.change |= {"neighbours_change": then - usual, "neighbours_surplus": level - usual}
+        found.amounts |= {"to_neighbours": level - now, "neighbours_trend": level - last_hour}
+        found.others |= {name: values[cases.origin[:, None] - 1] for name, values in self.surprise.items()}

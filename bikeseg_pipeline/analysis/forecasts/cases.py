@@ -7,7 +7,6 @@ import numpy as np
 from bikeseg_pipeline.analysis.forecasts.spans import SILENT_DAYS, SLOTS_PER_DAY, STEPS
 
 LONGEST_SILENCE = SILENT_DAYS * SLOTS_PER_DAY
-MOST_CASES = 100_000
 # A training case has one target between each two of these steps, as near targets are few but matter as much.
 _STRATA = np.array([0, 4, 14, 40, STEPS])
 # The shares of training cases that are made to look like a silent station, and like a new one.
@@ -47,7 +46,7 @@ class Cases(NamedTuple):
         return values[self.row[:, None], self.target]
 
 
-def training_cases(values: np.ndarray) -> Cases:
+def training_cases(values: np.ndarray, max_cases: int) -> Cases:
     """A seeded sample of the origins that follow a known value."""
     random, length = np.random.default_rng(0), values.shape[1]
     is_known = ~np.isnan(values[:, :-1])
@@ -55,8 +54,10 @@ def training_cases(values: np.ndarray) -> Cases:
     first = is_known.any(axis=0).argmax()
     is_known[:, : first + SLOTS_PER_DAY * (is_known.any(axis=0).sum() > 4 * SLOTS_PER_DAY)] = False
     cells = np.flatnonzero(is_known)
-    count = min(MOST_CASES, len(cells) // 2 + 1)
-    row, latest = np.divmod(np.sort(random.choice(cells, count, replace=False)), length - 1)
+    count = min(max_cases, len(cells) // 2 + 1)
+    # Later origins are more like those that will be forecast, in their season and their length of history.
+    weights = np.sqrt(cells % (length - 1) + 1 - first)
+    row, latest = np.divmod(np.sort(random.choice(cells, count, p=weights / weights.sum())), length - 1)
 
     def spells(share: float) -> np.ndarray:
         return (LONGEST_SILENCE ** random.random(count)).astype(np.int64) * (random.random(count) < share)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, Self
@@ -13,9 +14,10 @@ import pandas as pd
 from bikeseg_pipeline.analysis.forecasts import bikes, trips
 from bikeseg_pipeline.analysis.forecasts.bike_features import BikeFeatures
 from bikeseg_pipeline.analysis.forecasts.cases import LONGEST_SILENCE, current_cases
-from bikeseg_pipeline.analysis.forecasts.grid import SLOT, Grid, require_columns, slot_numbers, slot_starts
+from bikeseg_pipeline.analysis.forecasts.grid import SLOT, Grid, slot_numbers, slot_starts
 from bikeseg_pipeline.analysis.forecasts.groups import Groups, find_segments
 from bikeseg_pipeline.analysis.forecasts.perceptron import one_blas_thread
+from bikeseg_pipeline.analysis.forecasts.plain import from_plain, to_plain
 from bikeseg_pipeline.analysis.forecasts.plotting import plot_forecast
 from bikeseg_pipeline.analysis.forecasts.spans import (
     FIT_DAYS,
@@ -25,7 +27,8 @@ from bikeseg_pipeline.analysis.forecasts.spans import (
     SILENT_DAYS,
     SLOTS_PER_DAY,
 )
-from bikeseg_pipeline.errors import NotEnoughData
+from bikeseg_pipeline.analysis.user_frames import check_columns
+from bikeseg_pipeline.errors import BadInput, NotEnoughData
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
 OUTPUTS = (*bikes.COLUMNS, *trips.COLUMNS)
 # Two days less the hour that a clock change takes.
 FEWEST_SLOTS = MIN_DAYS * SLOTS_PER_DAY - 3
+FEWEST_CASES = 100
 
 
 class StationForecaster:
@@ -40,6 +44,9 @@ class StationForecaster:
 
     One model serves the whole network. The same rows give the same forecast, in any order and on any
     number of threads. docs/methods-forecasts.md has the method and its scores.
+
+    Args:
+        max_cases: How many pairs of a station and an origin it learns from. The time of `fit` follows it.
 
     Attributes after `fit`:
         stations_: `capacity`, `lat`, `lon` and `segment_id`, by `station_id`.
@@ -49,6 +56,17 @@ class StationForecaster:
     stations_: pd.DataFrame
     bike_model_: bikes.BikeModel | None
     trip_model_: trips.TripModel | None
+
+    def __init__(self, max_cases: int = 60_000) -> None:
+        self.max_cases = max_cases
+
+    # What scikit-learn's `clone` asks for. Importing its base class would take longer than a forecast.
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"max_cases": self.max_cases}
+
+    def set_params(self, *, max_cases: int) -> Self:
+        self.max_cases = max_cases
+        return self
 
     def fit(self, history: pd.DataFrame, stations: pd.DataFrame | None = None) -> Self:
         """Learn from the last FIT_DAYS of `history`. Raises NotEnoughData if it has less than two days.
@@ -60,10 +78,12 @@ class StationForecaster:
             stations: `station_id`, and any of `capacity`, `lat`, `lon` and `segment_id`. Without segments,
                 it finds its own.
         """
+        if not isinstance(self.max_cases, Integral) or self.max_cases < FEWEST_CASES:
+            raise BadInput(f"max_cases must be a whole number of at least {FEWEST_CASES}.")
         _check_history(history)
         grid, table = Grid.of(history, None, FIT_DAYS), _station_table(stations)
         if len(table) and not grid.station_ids.isin(table.index).any():
-            raise ValueError("history and stations have no station_id in common. Are they of the same type?")
+            raise BadInput("history and stations have no station_id in common. Are they of the same type?")
         listed = table.reindex(grid.station_ids)
         levels = grid.bikes(listed["capacity"].to_numpy())
         counts = np.fmax(*(grid.measures[name] for name in trips.COLUMNS))
@@ -73,14 +93,13 @@ class StationForecaster:
         if listed["segment_id"].isna().all():
             shapes = [levels] if has_bikes else [grid.measures[name] for name in trips.COLUMNS]
             listed["segment_id"] = find_segments(grid, shapes)
-        groups = Groups.of(listed)
+        groups, self.bike_model_, self.trip_model_ = Groups.of(listed), None, None
         with one_blas_thread():
-            self.bike_model_ = (
-                bikes.BikeModel.fit(BikeFeatures(grid, groups, listed["capacity"].to_numpy()))
-                if has_bikes
-                else None
-            )
-            self.trip_model_ = trips.TripModel.fit(trips.TripFeatures(grid, groups)) if has_trips else None
+            if has_bikes:
+                features = BikeFeatures(grid, groups, listed["capacity"].to_numpy())
+                self.bike_model_ = bikes.BikeModel.fit(features, self.max_cases)
+            if has_trips:
+                self.trip_model_ = trips.TripModel.fit(trips.TripFeatures(grid, groups), self.max_cases)
         self.stations_ = listed.combine_first(table)
         return self
 
@@ -92,15 +111,15 @@ class StationForecaster:
         Args:
             history: As for `fit`. Only the HISTORY_DAYS before the first slot of `future` are read.
             future: `slot_start`, and `is_working_day` unless that is Monday to Friday.
-            stations: As for `fit`, if they have changed since. One that has a `segment_id`, but no row
-                in `history` yet, gets its segment's forecast.
+            stations: As for `fit`, if they have changed since. One that has a `segment_id`, but no
+                `last_day` and no row in `history`, is yet to open and gets its segment's forecast.
         """
         self._check_fitted()
         _check_history(history)
-        require_columns(future, "future", "slot_start")
+        check_columns(future, "future", "slot_start")
         starts = slot_starts(future, "future")
         if starts.empty or starts.max() - starts.min() >= LONGEST_SILENCE * SLOT:
-            raise ValueError(f"future must have slots, all within {SILENT_DAYS} days.")
+            raise BadInput(f"future must have slots, all within {SILENT_DAYS} days.")
         table = self.stations_ if stations is None else self._updated(_station_table(stations))
         grid = Grid.of(history, future, HISTORY_DAYS)
         listed = table.reindex(grid.station_ids)
@@ -113,7 +132,7 @@ class StationForecaster:
             )
 
         listed, forecast = listed[is_answered], forecast[:, is_answered]
-        unopened = table[table["is_listed_in_segment"].eq(True) & ~table.index.isin(grid.station_ids)]
+        unopened = table[table["is_planned"].eq(True) & ~table.index.isin(grid.station_ids)]
         forecast = np.concatenate([forecast, _like_segments(unopened, listed, forecast)], axis=1)
         ids = listed.index.append(unopened.index) if len(unopened) else listed.index
         return pd.DataFrame(
@@ -155,7 +174,7 @@ class StationForecaster:
 
     def _updated(self, table: pd.DataFrame) -> pd.DataFrame:
         """Two numberings of the segments must not mix, so the newer one replaces the older as a whole."""
-        earlier = self.stations_.assign(is_listed_in_segment=False)
+        earlier = self.stations_.assign(is_planned=False)
         if table["segment_id"].notna().any():
             earlier["segment_id"] = np.nan
         return table.combine_first(earlier)
@@ -167,8 +186,8 @@ class StationForecaster:
             {
                 "version": _version(),
                 "stations": self.stations_.to_dict("split"),
-                "bikes": self.bike_model_ and self.bike_model_.to_plain(),
-                "trips": self.trip_model_ and self.trip_model_.to_plain(),
+                "bikes": to_plain(self.bike_model_),
+                "trips": to_plain(self.trip_model_),
             }
         )
 
@@ -177,43 +196,43 @@ class StationForecaster:
         """The model that `to_json` gave. Raises ValueError if other code fitted it."""
         plain, model = json.loads(text), cls()
         if not isinstance(plain, dict) or plain.get("version") != _version():
-            raise ValueError("This is no model of this version of StationForecaster: fit it again.")
+            raise BadInput("This is no model of this version of StationForecaster: fit it again.")
         model.stations_ = pd.DataFrame(**plain["stations"])
-        model.bike_model_ = plain["bikes"] and bikes.BikeModel.from_plain(plain["bikes"])
-        model.trip_model_ = plain["trips"] and trips.TripModel.from_plain(plain["trips"])
+        model.bike_model_ = from_plain(bikes.BikeModel, plain["bikes"])
+        model.trip_model_ = from_plain(trips.TripModel, plain["trips"])
         return model
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "stations_"):
-            raise ValueError("This StationForecaster is not fitted yet: call fit first.")
+            raise BadInput("This StationForecaster is not fitted yet: call fit first.")
 
 
 def _check_history(history: pd.DataFrame) -> None:
-    require_columns(history, "history", "station_id", "slot_start")
+    check_columns(history, "history", "station_id", "slot_start")
     if not {"bikes", "fill", *trips.COLUMNS} & set(history):
-        raise ValueError("history needs one of the columns bikes, fill, departures and arrivals.")
+        raise BadInput("history needs one of the columns bikes, fill, departures and arrivals.")
     if history.empty:
         raise NotEnoughData("the history has no rows")
 
 
 def _station_table(stations: pd.DataFrame | None) -> pd.DataFrame:
     stations = pd.DataFrame({"station_id": []}) if stations is None else stations
-    require_columns(stations, "stations", "station_id")
+    check_columns(stations, "stations", "station_id")
     ids = pd.Index(np.asarray(stations["station_id"]))
     if ids.has_duplicates or ids.hasnans:
-        raise ValueError("stations must have one row for each station_id.")
+        raise BadInput("stations must have one row for each station_id.")
     given = stations.reindex(columns=["capacity", "lat", "lon", "segment_id"]).set_axis(ids)
     try:
         table = pd.DataFrame(
             {name: given[name].to_numpy(float, na_value=np.nan) for name in given.columns[:3]}, ids
         )
     except (TypeError, ValueError):
-        raise ValueError("capacity, lat and lon of stations must hold numbers.") from None
+        raise BadInput("capacity, lat and lon of stations must hold numbers.") from None
     segment = pd.factorize(given["segment_id"], sort=True)[0]
     return table.assign(
         capacity=table["capacity"].where(table["capacity"] > 0),
         segment_id=np.where(segment < 0, np.nan, segment),
-        is_listed_in_segment=segment >= 0,
+        is_planned=(segment >= 0) & pd.isna(np.asarray(stations.get("last_day"))),
     )
 
 

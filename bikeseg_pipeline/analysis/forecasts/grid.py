@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from bikeseg_pipeline.analysis.forecasts.spans import HISTORY_DAYS, MEASURES, SLOT_MINUTES, SLOTS_PER_DAY
+from bikeseg_pipeline.errors import BadInput
 
 SLOT = pd.Timedelta(minutes=SLOT_MINUTES)
 
 # How much an earlier day says about a later one.
 HALF_LIFE_DAYS = 14
-OTHER_KIND_OF_DAY = 0.1
 SAME_WEEKDAY = 1.5
+# All days of the other kind together, working or off. They matter until there are some of the same kind.
+OTHER_KIND_OF_DAY = 0.3
 
 
 class EarlierDays(NamedTuple):
@@ -42,7 +44,7 @@ class Grid:
         if starts.tz is not None and ahead.tz is not None:
             ahead = ahead.tz_convert(starts.tz)
         elif starts.tz is not ahead.tz:
-            raise ValueError("slot_start has a time zone in only one of history and future.")
+            raise BadInput("slot_start has a time zone in only one of history and future.")
         end = ahead.min() if len(ahead) else starts.max() + SLOT
         first = end - min(days * SLOTS_PER_DAY, max(-((starts.min() - end) // SLOT), 1)) * SLOT
         length = (end - first) // SLOT
@@ -52,12 +54,12 @@ class Grid:
         rows = np.flatnonzero((slot >= 0) & (slot < length))
         station, ids = pd.factorize(history["station_id"].iloc[rows])
         if (station < 0).any():
-            raise ValueError("history has rows without a station_id.")
+            raise BadInput("history has rows without a station_id.")
         rank, ids = pd.factorize(pd.Index(np.asarray(ids)), sort=True)
         slot = slot[rows]
         cell = rank[station] * length + slot
         if len(cell) and np.bincount(cell).max() > 1:
-            raise ValueError("history has more than one row for a station_id and slot_start.")
+            raise BadInput("history has more than one row for a station_id and slot_start.")
 
         measures = {}
         for name in MEASURES:
@@ -95,22 +97,17 @@ class Grid:
         slot = slot_at[clock[:, None] - days_before * SLOTS_PER_DAY]
         by_age = 0.5 ** (days_before / HALF_LIFE_DAYS) * np.where(days_before % 7, 1, SAME_WEEKDAY)
         is_alike = self.is_working_day[slot] == self.is_working_day[:, None]
-        return EarlierDays(slot, (by_age * np.where(is_alike, 1, OTHER_KIND_OF_DAY)).astype(np.float32))
-
-
-def require_columns(frame: pd.DataFrame, name: str, *columns: str) -> None:
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"{name} must be a pandas DataFrame, not {type(frame).__name__}.")
-    if missing := [column for column in columns if column not in frame]:
-        raise ValueError(f"{name} lacks the column {' and '.join(missing)}.")
+        others = by_age * (~is_alike & (slot >= 0))
+        others *= OTHER_KIND_OF_DAY / others.sum(axis=1, keepdims=True).clip(1)
+        return EarlierDays(slot, np.where(is_alike, by_age, others).astype(np.float32))
 
 
 def slot_starts(frame: pd.DataFrame, name: str) -> pd.DatetimeIndex:
     if not pd.api.types.is_datetime64_any_dtype(frame["slot_start"]):
-        raise ValueError(f"slot_start of {name} must hold times, not {frame['slot_start'].dtype}.")
+        raise BadInput(f"slot_start of {name} must hold times, not {frame['slot_start'].dtype}.")
     starts = pd.DatetimeIndex(frame["slot_start"])
     if starts.hasnans:
-        raise ValueError(f"{name} has rows without a slot_start.")
+        raise BadInput(f"{name} has rows without a slot_start.")
     return starts
 
 
@@ -120,7 +117,7 @@ def slot_numbers(starts: pd.DatetimeIndex, first: pd.Timestamp) -> np.ndarray:
     ticks = SLOT // pd.Timedelta(1, starts.unit)
     slot = elapsed // ticks
     if (slot * ticks != elapsed).any():
-        raise ValueError(f"All values of slot_start must be whole slots of {SLOT_MINUTES} minutes apart.")
+        raise BadInput(f"All values of slot_start must be whole slots of {SLOT_MINUTES} minutes apart.")
     return slot
 
 
@@ -128,9 +125,9 @@ def _amounts(column: pd.Series, rows: np.ndarray) -> np.ndarray:
     try:
         values = column.iloc[rows].to_numpy(np.float32, na_value=np.nan)
     except (TypeError, ValueError):
-        raise ValueError(f"{column.name} of history must hold numbers.") from None
+        raise BadInput(f"{column.name} of history must hold numbers.") from None
     if (values < 0).any() or np.isinf(values).any():
-        raise ValueError(f"{column.name} of history has a negative or infinite value.")
+        raise BadInput(f"{column.name} of history has a negative or infinite value.")
     return values
 
 

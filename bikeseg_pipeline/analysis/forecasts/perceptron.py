@@ -24,7 +24,6 @@ WEIGHT_DECAY = 1.0
 INPUT_NOISE = 0.15
 ROWS_PER_STEP = 160
 FEWEST_STEPS = 40
-MOST_DEVIATIONS = 5
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,9 @@ class Ensemble:
 
     centre: np.ndarray
     spread: np.ndarray
+    # Features are kept to the range that they had in training, as a perceptron extrapolates badly.
+    least: np.ndarray
+    most: np.ndarray
     members: list[Layers]
 
     @classmethod
@@ -41,23 +43,23 @@ class Ensemble:
         features: np.ndarray,
         folds: np.ndarray,
         gradient: Gradient,
-        start: np.ndarray,
         widths: tuple[int, ...],
     ) -> tuple["Ensemble", np.ndarray]:
-        """Also returns each row's outputs by the member that did not see it. Outputs begin at `start`."""
-        sample = np.ma.masked_invalid(features[:: len(features) // 20_000 + 1])
-        centre, spread = sample.mean(axis=0).filled(0), sample.std(axis=0).filled(0)
-        # A feature that never varied has taught nothing, so it must not count when it does.
-        spread = np.where(spread > 1e-4, spread, np.inf)
-        ensemble = cls(centre.astype(np.float32), spread.astype(np.float32), [])
+        """Also returns each row's outputs by the member that did not see it."""
+        sample = features[:: len(features) // 20_000 + 1]
+        is_known = ~np.isnan(sample)
+        centre = np.nansum(sample, axis=0) / is_known.sum(axis=0).clip(1)
+        sample = np.where(is_known, sample, centre)
+        summary = (centre, sample.std(axis=0).clip(1e-3), *np.quantile(sample, [0.001, 0.999], axis=0))
+        ensemble = cls(*np.array(summary, np.float32), members=[])
         inputs = np.ascontiguousarray(ensemble._standardised(features))
-        held_out = np.empty((len(inputs), len(start)), np.float32)
+        held_out = np.empty((len(inputs), widths[-1]), np.float32)
 
         def member(fold: int) -> Layers:
             is_held_out = folds == fold
             rows = np.flatnonzero(~is_held_out | is_held_out.all())
-            layers = _descend(inputs, rows, gradient, start, widths, np.random.default_rng(fold))
-            held_out[is_held_out] = _activations(layers, inputs[is_held_out])[-1]
+            layers = _descend(inputs, rows, gradient, widths, np.random.default_rng(fold))
+            held_out[is_held_out] = activations(layers, inputs[is_held_out])[-1]
             return layers
 
         ensemble.members.extend(parallel_map(member, range(FOLDS)))
@@ -65,24 +67,14 @@ class Ensemble:
 
     def outputs(self, features: np.ndarray) -> np.ndarray:
         inputs = self._standardised(features)
-        return np.mean([_activations(layers, inputs)[-1] for layers in self.members], axis=0)
+        return np.mean([activations(layers, inputs)[-1] for layers in self.members], axis=0)
 
     def _standardised(self, features: np.ndarray) -> np.ndarray:
-        inputs = (features - self.centre) / self.spread
+        inputs = features.clip(self.least, self.most)
+        inputs -= self.centre
+        inputs /= self.spread
         inputs[np.isnan(inputs)] = 0
-        return inputs.clip(-MOST_DEVIATIONS, MOST_DEVIATIONS, out=inputs)
-
-    def to_plain(self) -> dict[str, Any]:
-        return {
-            "centre": self.centre.tolist(),
-            "spread": self.spread.tolist(),
-            "members": [[array.tolist() for array in layers] for layers in self.members],
-        }
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "Ensemble":
-        members = [[np.array(array, np.float32) for array in layers] for layers in plain["members"]]
-        return cls(np.array(plain["centre"], np.float32), np.array(plain["spread"], np.float32), members)
+        return inputs
 
 
 @cache
@@ -95,7 +87,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _libraries().limit(limits=1, user_api="blas")
 
 
-def _activations(layers: Layers, inputs: np.ndarray) -> list[np.ndarray]:
+def activations(layers: Layers, inputs: np.ndarray) -> list[np.ndarray]:
     """The inputs, each hidden layer's values, and the outputs."""
     values = [inputs]
     for index in range(0, len(layers), 2):
@@ -105,7 +97,7 @@ def _activations(layers: Layers, inputs: np.ndarray) -> list[np.ndarray]:
     return values
 
 
-def _backpropagate(layers: Layers, values: list[np.ndarray], by_output: np.ndarray) -> Layers:
+def backpropagate(layers: Layers, values: list[np.ndarray], by_output: np.ndarray) -> Layers:
     gradients: Layers = []
     for depth in range(len(values) - 2, -1, -1):
         gradients[:0] = values[depth].T @ by_output, by_output.sum(axis=0)
@@ -119,7 +111,6 @@ def _descend(
     inputs: np.ndarray,
     rows: np.ndarray,
     gradient: Gradient,
-    start: np.ndarray,
     widths: tuple[int, ...],
     random: np.random.Generator,
 ) -> Layers:
@@ -129,7 +120,7 @@ def _descend(
             random.standard_normal((before, after), np.float32) / before**0.5,
             np.zeros(after, np.float32),
         )
-    layers += np.zeros((widths[-1], len(start)), np.float32), start.astype(np.float32)
+    layers[-2] *= 0  # So that it begins by correcting nothing.
     means, squares = ([np.zeros_like(array) for array in layers] for _ in range(2))
     # Drawn once, as drawing for each batch would take as long as the step itself.
     noise = INPUT_NOISE * random.standard_normal((2 * BATCH, inputs.shape[1]), np.float32)
@@ -137,8 +128,8 @@ def _descend(
     steps = max(FEWEST_STEPS, len(inputs) // ROWS_PER_STEP)
     for step in range(1, steps + 1):
         batch, offset = rows[random.integers(len(rows), size=BATCH)], random.integers(BATCH)
-        values = _activations(layers, inputs.take(batch, axis=0) + noise[offset : offset + BATCH])
-        gradients = _backpropagate(layers, values, gradient(values[-1], batch))
+        values = activations(layers, inputs.take(batch, axis=0) + noise[offset : offset + BATCH])
+        gradients = backpropagate(layers, values, gradient(values[-1], batch))
         rate = LEARNING_RATE * min(20 * step / steps, 1) * (1 - step / steps)
         unbiased = rate * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         for array, slope, mean, square in zip(layers, gradients, means, squares, strict=True):

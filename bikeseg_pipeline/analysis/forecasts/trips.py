@@ -1,7 +1,6 @@
 """The model of trips: the mean departures and arrivals, as a factor on the station's habit."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -99,8 +98,8 @@ class TripModel:
     ensemble: Ensemble
 
     @classmethod
-    def fit(cls, source: TripFeatures) -> "TripModel":
-        cases = training_cases(source.counts)
+    def fit(cls, source: TripFeatures, max_cases: int) -> "TripModel":
+        cases = training_cases(source.counts, max_cases)
         counts = cases.outcomes(source.counts).ravel()
         is_seen = ~np.isnan(counts)
         habit, features = (each[is_seen] for each in in_chunks(lambda part: _rows(source, part), cases))
@@ -110,9 +109,7 @@ class TripModel:
             """Of the Poisson deviance."""
             return (_rate(outputs, habit[batch]) - counts[batch])[:, None]
 
-        return cls(
-            Ensemble.train(features, folds_of(cases).ravel()[is_seen], gradient, np.zeros(1), WIDTHS)[0]
-        )
+        return cls(Ensemble.train(features, folds_of(cases).ravel()[is_seen], gradient, (*WIDTHS, 1))[0])
 
     def predict(self, source: TripFeatures, cases: Cases) -> np.ndarray:
         """(cases, targets)."""
@@ -122,13 +119,6 @@ class TripModel:
             return (_rate(self.ensemble.outputs(features), habit),)
 
         return in_chunks(forecast, cases)[0].reshape(cases.target.shape)
-
-    def to_plain(self) -> dict[str, Any]:
-        return self.ensemble.to_plain()
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "TripModel":
-        return cls(Ensemble.from_plain(plain))
 
 
 def _rows(source: TripFeatures, cases: Cases) -> tuple[np.ndarray, np.ndarray]:

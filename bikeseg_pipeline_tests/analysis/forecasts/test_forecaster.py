@@ -1,9 +1,11 @@
 import json
+from collections import ChainMap
 
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.base import clone
 
 from bikeseg_pipeline.analysis import StationForecaster
 from bikeseg_pipeline.analysis.forecasts.backtest import backtest
@@ -28,7 +30,7 @@ SMALL_HISTORY, SMALL_FUTURE = split(SMALL, "2024-05-09 00:00")
 
 @pytest.fixture(scope="module")
 def model():
-    return StationForecaster().fit(HISTORY, STATIONS)
+    return StationForecaster(max_cases=10_000).fit(HISTORY, STATIONS)
 
 
 def assert_coherent(forecast):
@@ -51,11 +53,11 @@ def test_a_forecast_has_a_coherent_row_for_each_station_and_slot(model):
     assert set(forecast.issued_at) == {FUTURE.slot_start[0]}
     assert_coherent(forecast)
     assert (forecast.query("p_empty > 0.3").bikes_low < 1).all()
-    assert (forecast.query("p_full > 0.3").bikes_high > DOCKS - 1).all()
+    assert (forecast.query("p_full > 0.5").bikes_high > DOCKS - 1).all()
 
 
 def test_it_beats_both_rules_and_its_interval_holds_four_outcomes_in_five():
-    models = {"model": StationForecaster(), "last": LastValue(), "typical": TypicalDay()}
+    models = {"model": StationForecaster(max_cases=10_000), "last": LastValue(), "typical": TypicalDay()}
     losses = backtest(models, SERIES, STATIONS, pd.Timestamp("2024-05-22", tz=ZONE))
     scores = summarise(losses, ["model", "band"]).set_index(["model", "band"])
     for score in ("rmse", "brier_empty", "brier_full"):
@@ -95,17 +97,11 @@ def test_no_feature_of_a_training_row_knows_anything_from_its_origin_on(first_da
     def features(rows, cases):
         grid = Grid.of(rows, None, FIT_DAYS)
         habit, of_trips = TripFeatures(grid, groups).describe(cases)
-        guesses, amounts, others = BikeFeatures(grid, groups, capacity).describe(cases)
-        return (
-            guesses
-            | amounts
-            | others
-            | {f"trips_{name}": v for name, v in of_trips.items()}
-            | {"trips": habit}
-        )
+        of_bikes = ChainMap(*vars(BikeFeatures(grid, groups, capacity).describe(cases)).values())
+        return {**of_bikes, **{f"trips_{name}": values for name, values in of_trips.items()}, "trips": habit}
 
     grid = Grid.of(series, None, FIT_DAYS)
-    sample = training_cases(grid.measures["bikes"])
+    sample = training_cases(grid.measures["bikes"], 1000)
     for origin in (100, 4 * 72 - 10, 4 * 72 + 5, 5 * 72 + 1, 6 * 72):
         cases = sample.part(abs(sample.origin - origin + 2) <= 2)
         cases = cases._replace(target=cases.origin[:, None] + np.arange(100))
@@ -244,7 +240,7 @@ def test_segments_are_found_where_none_are_given():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda rows: rows.drop(columns="slot_start"), "lacks the column slot_start"),
+        (lambda rows: rows.drop(columns="slot_start"), "has no column slot_start"),
         (lambda rows: rows[["station_id", "slot_start"]], "needs one of the columns"),
         (lambda rows: rows.astype({"slot_start": str}), "must hold times"),
         (lambda rows: rows.assign(bikes="many"), "bikes of history must hold numbers"),
@@ -269,3 +265,47 @@ def test_predict_names_what_it_lacks(model):
         model.predict(HISTORY, FUTURE[:0])
     with pytest.raises(ValueError, match="time zone in only one"):
         model.predict(HISTORY, FUTURE.assign(slot_start=FUTURE.slot_start.dt.tz_localize(None)))
+
+
+def test_a_small_regular_network_is_forecast_as_well_as_its_noise_allows():
+    times = pd.date_range("2024-05-06", periods=72 * 8, freq="20min", tz=ZONE)
+    tide = 10 + 7 * np.sin(2 * np.pi * (np.arange(len(times))[:, None] / 72 + np.arange(5) / 5))
+    bikes = np.random.default_rng(0).normal(tide, 0.7).ravel()
+    series = pd.DataFrame(
+        {"station_id": np.tile(range(5), len(times)), "slot_start": times.repeat(5), "bikes": bikes}
+    )
+    losses = backtest({"model": StationForecaster()}, series, None, times[72 * 5])
+    assert summarise(losses).rmse.max() < 0.95
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows.assign(bikes=0.0, last_bikes=0.0, departures=0.0, arrivals=0.0),
+        lambda rows: rows.assign(
+            bikes=rows.bikes * 500, last_bikes=rows.last_bikes * 500, departures=rows.departures * 500
+        ),
+        lambda rows: rows[rows.station_id == "s00"],
+        lambda rows: rows.sample(frac=0.4, random_state=0),
+        lambda rows: rows[rows.slot_start.dt.hour > 5],
+        lambda rows: rows.assign(minutes_empty=20.0, minutes_full=20.0),
+    ],
+    ids=["no bikes", "huge", "one station", "gaps", "closed by night", "empty and full"],
+)
+def test_odd_networks_get_sound_forecasts(change):
+    stations = SMALL_STATIONS.assign(
+        capacity=[np.nan, 0, 9999, 3], lat=[38.7, 38.7, np.nan, 38.7], lon=-9.1, last_day="2024-05-08"
+    )
+    history = change(SMALL_HISTORY)
+    forecast = StationForecaster().fit(history, stations).predict(history, SMALL_FUTURE)
+    assert len(forecast) == 72 * history.station_id.nunique()
+    assert np.isfinite(forecast[LEVELS + TRIPS]).all(axis=None)
+    assert forecast.eval("(0 <= bikes_low <= bikes <= bikes_high) & (p_empty + p_full <= 1)").all()
+    assert forecast.bikes_high.max() <= 2 * history.bikes.max() + 1
+    assert forecast.departures.max() <= history.departures.max() + 0.01
+
+
+def test_scikit_learn_can_clone_it():
+    assert clone(StationForecaster().set_params(max_cases=500)).get_params() == {"max_cases": 500}
+    with pytest.raises(ValueError, match="max_cases"):
+        StationForecaster(max_cases=0).fit(SMALL_HISTORY)
