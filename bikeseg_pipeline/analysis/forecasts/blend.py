@@ -42,12 +42,12 @@ class Blend:
         def solve(gram: np.ndarray, moment: np.ndarray) -> np.ndarray:
             return np.linalg.solve(gram + penalty, moment).reshape(len(KNOTS), -1).astype(np.float32)
 
-        held_out = np.empty_like(outcome)
+        gram, moment, held_out = np.sum(grams, axis=0), np.sum(moments, axis=0), np.empty_like(outcome)
         for fold in range(FOLDS):
-            weights, rows = solve(sum(grams) - grams[fold], sum(moments) - moments[fold]), folds == fold
+            weights, rows = solve(gram - grams[fold], moment - moments[fold]), folds == fold
             held_out[rows] = np.vecdot(shares[rows] @ weights, guesses[rows])
         scales = np.sqrt((outcome - held_out) ** 2 @ shares / shares.sum(axis=0).clip(1))
-        return cls(solve(sum(grams), sum(moments)), np.maximum.accumulate(scales.clip(LEAST_SCALE))), held_out
+        return cls(solve(gram, moment), np.maximum.accumulate(scales.clip(LEAST_SCALE))), held_out
 
     def of(self, guesses: np.ndarray, steps: np.ndarray) -> np.ndarray:
         return np.vecdot(_shares(steps) @ self.weights, guesses)

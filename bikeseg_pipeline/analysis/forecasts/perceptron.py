@@ -48,10 +48,11 @@ class Ensemble:
         """Also returns each row's outputs by the member that did not see it."""
         sample = features[:: len(features) // 20_000 + 1]
         is_known = ~np.isnan(sample)
-        centre = np.nansum(sample, axis=0) / is_known.sum(axis=0).clip(1)
+        centre = np.nansum(sample, axis=0) / is_known.sum(axis=0, dtype=np.float32).clip(1)
         sample = np.where(is_known, sample, centre)
-        summary = (centre, sample.std(axis=0).clip(1e-3), *np.quantile(sample, [0.001, 0.999], axis=0))
-        ensemble = cls(*np.array(summary, np.float32), members=[])
+        least, most = np.quantile(sample, [0.001, 0.999], axis=0).astype(np.float32)
+        spread = sample.std(axis=0).clip(1e-3)
+        ensemble = cls(centre, spread, least, most, members=[])
         inputs = np.ascontiguousarray(ensemble._standardised(features))
         held_out = np.empty((len(inputs), widths[-1]), np.float32)
 
