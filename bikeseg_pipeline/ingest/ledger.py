@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -114,6 +115,8 @@ class Ledger:
                 yield {"file_id": entry.file_id, "reason": reason, "rows": rows, "first_row": first_row}
 
     def _versions(self) -> Iterator[dict[str, Any]]:
+        digest = cache(lambda match, used: settings_digest(match.layout, used, self._network))
+        header = cache(lambda match: json.dumps(match.header))
         for entry in self._loaded:
             if match := entry.match:
                 yield {
@@ -121,9 +124,9 @@ class Ledger:
                     "digest": self._known[entry.path].digest,
                     "is_corrected": False,
                     "is_outdated": False,
-                    "header": json.dumps(match.header),
+                    "header": header(match),
                     "settings_used": list(entry.settings_used),
-                    "settings_digest": settings_digest(match.layout, entry.settings_used, self._network),
+                    "settings_digest": digest(match, tuple(entry.settings_used)),
                     "reader_version": READER_VERSION,
                 }
 

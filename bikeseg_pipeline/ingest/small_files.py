@@ -64,10 +64,9 @@ def read_together(
         evidence_in(rows, plan.match, plan.conventions.day_first),
         plan.conventions.day_first,
     )
+    spans = list(pairwise([0, *ends]))
+    units = [settle_units(evidence.of_rows(*span), plan.match, day_first) for span in spans]
+    plans = {each: replace(plan, conventions=each) for each in set(units)}
     return [
-        (
-            replace(plan, conventions=settle_units(evidence.of_rows(first, end), plan.match, day_first)),
-            rows.slice(first, end - first),
-        )
-        for first, end in pairwise([0, *ends])
+        (plans[each], rows.slice(first, end - first)) for each, (first, end) in zip(units, spans, strict=True)
     ]

@@ -119,9 +119,9 @@ class Unpacker:
         self._numbers = count()
 
     def members(self) -> list[Member]:
-        members = []
+        members, name = [], self._whole.path.name
         for member in self._opened(self._whole, layers=0):
-            members.append(replace(member, outer_name=self._whole.path.name))
+            members.append(replace(member, outer_name=name))
             if len(members) > MAX_MEMBERS:
                 raise OverLimit(f"it holds more than the limit of {MAX_MEMBERS:,} files")
         return members

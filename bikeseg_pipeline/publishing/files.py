@@ -3,7 +3,9 @@
 import json
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from bikeseg_pipeline.errors import BikesegError
 from bikeseg_pipeline.preparation.series.tables import STATION_SERIES
 from bikeseg_pipeline.spreadsheets import write_csv
 from bikeseg_pipeline.warehouse.checks import checks_of
+from bikeseg_pipeline.warehouse.query import on_days
 from bikeseg_pipeline.warehouse.session import Session
 from bikeseg_pipeline.warehouse.step import Run
 from bikeseg_pipeline.warehouse.table import Table
@@ -37,11 +40,14 @@ def publish(run: Run) -> None:
         days = session.column("SELECT day FROM analysis_days")
         for check in checks_of(published_tables()):
             check.enforce(session, run.settings, days)
-        _write_database(session, published_tables(), draft / DATABASE)
-        for name, table in _sheets().items():
-            write_csv(session.relation(_selection(table)), draft / name)
-        (draft / GEOJSON).write_text(_geojson(session), encoding="utf-8")
-        (draft / REPORT).write_text(report_html(session), encoding="utf-8")
+        # The report is mostly Python's work, and the other files are mostly DuckDB's.
+        with session.for_another_thread() as other, ThreadPoolExecutor(1) as thread:
+            report = thread.submit(report_html, other)
+            _write_database(session, published_tables(), days, draft / DATABASE)
+            for name, table in _sheets().items():
+                write_csv(session.relation(_selection(table)), draft / name)
+            (draft / GEOJSON).write_text(_geojson(session), encoding="utf-8")
+            (draft / REPORT).write_text(report.result(), encoding="utf-8")
 
 
 def publish_sheet(run: Run, table: Table) -> None:
@@ -72,18 +78,18 @@ def _sheets() -> dict[str, Table]:
 
 
 def _selection(table: Table) -> str:
-    if table is STATION_SERIES:
-        return "FROM station_series WHERE day IN (SELECT day FROM analysis_days)"
     order = " ORDER BY " + ", ".join(f'"{name}"' for name in table.key) if table.key else ""
     return f"FROM {table.name}{'' if table.is_large else order}"
 
 
-def _write_database(session: Session, tables: list[Table], path: Path) -> None:
+def _write_database(session: Session, tables: list[Table], days: list[date], path: Path) -> None:
     statements = [f"ATTACH {_quoted(str(path))} AS results (READ_WRITE, STORAGE_VERSION 'v1.4.0')", "BEGIN"]
     for table in tables:
         copy = f"results.main.{table.name}"
+        period = f" WHERE {on_days(days).compile().text}" * (table is STATION_SERIES)
         statements += [
-            f"CREATE TABLE {copy} AS {_selection(table)}",
+            f"CREATE TABLE {copy} ({', '.join(column.ddl for column in table.columns)})",
+            f"INSERT INTO {copy} {_selection(table)}{period}",
             f"COMMENT ON TABLE {copy} IS {_quoted(table.description)}",
             *(f'COMMENT ON COLUMN {copy}."{c.name}" IS {_quoted(c.description)}' for c in table.columns),
         ]

@@ -65,7 +65,7 @@ class Network(RunOptions):
     """The freshness check warns when the latest data is older. Unset, it allows 45 days, as trip files often
     come a month late, and passes an archive: data that was that old when the network first ran."""
 
-    memory_gb: float = Field(default=2.5, ge=0.25)
+    memory_gb: float = Field(default=1.25, ge=0.25)
     """The memory that DuckDB may use before it spills to disk."""
 
     title: str | None = None

@@ -26,6 +26,7 @@ from bikeseg_pipeline.warehouse.table import Table
 
 FILE_NAME = "warehouse.duckdb"
 OUTSIDER_WAIT_SECONDS = 20.0
+GB_PER_THREAD = 0.125  # With less, DuckDB may run out of memory rather than spill.
 DAMAGE = re.compile(r"(?i)corrupt|checksum|not a valid DuckDB|deserializ|could not read (enough|all) bytes")
 STORAGE_ERRORS = (
     duckdb.IOException,
@@ -102,6 +103,11 @@ class Warehouse:
                 raise BikesegError(
                     f"{self.path} is damaged ({reason}). Put back a copy of it, or move it away and load "
                     f"your files again: bikeseg run {self.folder.name} PATH. The published results are kept."
+                ) from error
+            if isinstance(error, duckdb.OutOfMemoryException):
+                raise BikesegError(
+                    f"{self.folder.name} needs more memory than memory_gb = {self.network.memory_gb} allows. "
+                    "Raise that in bikeseg.toml. The last results are kept."
                 ) from error
             if isinstance(error, STORAGE_ERRORS):
                 raise BikesegError(f"{self.path} could not be used, and is as it was: {reason}") from error
@@ -200,16 +206,7 @@ def _engine_for(folder: Path, memory_gb: float) -> Iterator[Engine]:
     It starts afresh after an error, and after it has spilled to disk, so that neither leaves a trace.
     """
     spill = folder / "spill"
-    engine = _idle_engines.pop((folder, memory_gb), None) or duckdb.connect(
-        config={
-            "autoinstall_known_extensions": False,
-            "memory_limit": f"{memory_gb}GB",
-            "temp_directory": str(spill),
-            "python_enable_replacements": False,
-            # It would copy millions of rows into memory rather than scan a table twice.
-            "disabled_optimizers": "common_subplan",
-        }
-    )
+    engine = _idle_engines.pop((folder, memory_gb), None) or _new_engine(spill, memory_gb)
     try:
         yield engine
         engine.execute("DETACH warehouse")
@@ -220,3 +217,19 @@ def _engine_for(folder: Path, memory_gb: float) -> Iterator[Engine]:
         if engine:
             engine.close()
             shutil.rmtree(spill, ignore_errors=True)
+
+
+def _new_engine(spill: Path, memory_gb: float) -> Engine:
+    engine = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "memory_limit": f"{memory_gb}GB",
+            "temp_directory": str(spill),
+            "python_enable_replacements": False,
+            # It would copy millions of rows into memory rather than scan a table twice.
+            "disabled_optimizers": "common_subplan",
+        }
+    )
+    cores = Session(engine).value("SELECT current_setting('threads')")
+    engine.execute(f"SET threads = {min(cores, int(memory_gb / GB_PER_THREAD))}")
+    return engine

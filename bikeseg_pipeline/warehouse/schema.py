@@ -24,8 +24,11 @@ def is_current(info: Mapping[str, str], tables: Sequence[Table]) -> bool:
 
 
 def create(session: Session, tables: Sequence[Table]) -> None:
+    stored = set(
+        session.column("SELECT table_name FROM duckdb_tables() WHERE database_name = current_database()")
+    )
     for table in sorted([*BOOKKEEPING, *tables], key=lambda table: bool(table.view)):
-        if not table.view and _stored_columns(session, table):
+        if not table.view and table.name in stored:
             _conform(session, table)
         else:
             session.execute(table.ddl.replace("CREATE", "CREATE OR REPLACE", 1))

@@ -112,11 +112,20 @@ class Session:
     def on_one_thread(self) -> Iterator[None]:
         """For a caller with threads of its own. Rows may then be inserted in batches of any size."""
         with self.connection.cursor() as settings:
+            threads = Session(settings).value("SELECT current_setting('threads')")
             settings.execute("SET threads = 1")
             try:
                 yield
             finally:
-                settings.execute("RESET threads")
+                settings.execute(f"SET threads = {threads}")
+
+    @contextmanager
+    def for_another_thread(self) -> Iterator["Session"]:
+        """It does not see what this session has not committed."""
+        database, zone = self.rows("SELECT current_database(), current_setting('TimeZone')")[0]
+        with self.connection.cursor() as connection:
+            connection.execute(f"USE {database}; SET TimeZone = {duckdb.ConstantExpression(zone)}")
+            yield Session(connection)
 
     def _prepared(self, bound: Query) -> tuple[str, dict[str, Any]]:
         statement = bound.compile()

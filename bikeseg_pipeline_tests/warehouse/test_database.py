@@ -64,3 +64,9 @@ def test_a_warehouse_that_is_left_open_is_freed_by_the_next_use_or_by_an_error(c
     with warehouse.reading() as session:
         assert session.info("mark") == "kept"
     assert not is_held(warehouse.lock_file)
+
+
+def test_a_query_that_outgrows_the_memory_names_the_setting(city):
+    warehouse = city.add(memory_gb=0.25).load().warehouse
+    with pytest.raises(BikesegError, match=r"memory_gb = 0\.25"), warehouse.reading() as session:
+        session.value("SELECT len(list(range)) FROM range(100_000_000)")

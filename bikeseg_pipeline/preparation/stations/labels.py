@@ -24,7 +24,8 @@ def station_labels(names: Mapping[str, str | None]) -> dict[str, str]:
 
 def _usual_label(station_id: str, name: str | None) -> str:
     name = _name(station_id, name)
-    is_in_name = re.match(rf"(Station |\W?){re.escape(station_id)}($|\s*[-:.)\]])", name)
+    before, found, after = name.partition(station_id)
+    is_in_name = found and re.fullmatch(r"Station |\W?", before) and re.match(r"$|\s*[-:.)\]]", after)
     return f"{name} ({station_id})" if _is_spoken(station_id) and not is_in_name else name
 
 
