@@ -27,7 +27,14 @@ function element(tag, attributes = {}, ...children) {
 const mark = ({ shape, colour }) => element("i", { class: `mark ${shape}`, style: `--colour: ${colour}` });
 
 const stationHash = (station) => `#station/${encodeURIComponent(station.station_id)}`;
-const stationLink = (station) => element("a", { href: stationHash(station) }, station.name);
+
+/** As the template's macro makes it. */
+function stationLink(station) {
+  const id = ` (${station.station_id})`;
+  const parts = station.name.endsWith(id) ? [station.name.slice(0, -id.length), element("small", {}, id)] : [station.name];
+  return element("a", { class: "station", href: stationHash(station) }, ...parts);
+}
+
 const segmentLink = (segment) => element("a", { href: `#segment/${segment.segment_id}` }, segment.name);
 const openStation = (place) => (location.hash = stationHash(DATA.stations[place]));
 
@@ -63,4 +70,10 @@ function translucent(colour, opacity) {
       .toString(16)
       .padStart(2, "0")
   );
+}
+
+// The file may be opened long after it was made, and a crew must not act on old readings unawares.
+for (const label of document.querySelectorAll("[data-age]")) {
+  const hours = Math.floor((Date.now() - label.dataset.age) / 3600000);
+  if (hours >= 1) label.textContent = ` (${hours < 48 ? count(hours, "hour") : count(Math.floor(hours / 24), "day")} ago)`;
 }

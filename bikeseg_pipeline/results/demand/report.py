@@ -23,7 +23,7 @@ LISTS = {
 def _content(session: Session, page: Row) -> Content:
     network = session.records("FROM network_demand")
     if not network:
-        return Content(for_templates={"demand": None})
+        return Content({"plan": []}, {"demand": None})
     demand = network[0] | session.records(sql("report_facts"))[0]
     for name, (table, figure) in LISTS.items():
         demand[name] = session.records(
@@ -32,7 +32,7 @@ def _content(session: Session, page: Row) -> Content:
     demand["moves"] = session.records(sql("report_moves", most=MOVES_SHOWN))
     targets = {"target": "target_bikes", "target_low": "low_bikes", "target_high": "high_bikes"}
     add_curves(session, page["stations"], "station_id", "station_targets", DEMAND_HOURS, targets)
-    return Content(for_templates={"demand": demand}, headline=_headline(demand))
+    return Content({"plan": session.records(sql("report_plan"))}, {"demand": demand}, _headline(demand))
 
 
 def _headline(demand: Row) -> str:
