@@ -1,6 +1,6 @@
 // The crew's map of the next 24 hours, a station's own forecast, and the forecasts' scores.
 
-const LIKELY_LISTED = 6;
+const LIKELY_LISTED = 7;
 
 /** Slots are numbered, as the clock may repeat or skip an hour. */
 function slotAxis(chart, options = {}) {
@@ -66,7 +66,7 @@ function startForecast() {
       );
       const none = element("tr", {}, element("td", { class: "note", colspan: 2 }, `None reaches ${written(most / 10)}.`));
       byId(`likely-${side}`).replaceChildren(...(rows.length ? rows : [none]));
-      const widest = Math.max(11, Math.min(22, 260 / Math.sqrt(LOCATED.length)));
+      const widest = Math.max(11, Math.min(22, 300 / Math.sqrt(LOCATED.length)));
       return {
         places: ranked.filter((place) => value(place) >= at(place, sides[1 - other], slot)).reverse(),
         name: hasBikes ? `chance of ${side}` : `${other ? "gaining" : "losing"} bikes`,
