@@ -17,7 +17,16 @@ from bikeseg_pipeline.report.section import Row
 from bikeseg_pipeline.warehouse.session import Session
 
 SHELL = Path(__file__).with_name("page")
-SHARED_SCRIPTS = ("common.js", "saving.js", "charts.js", "streets.js", "map.js", "map_layers.js", "trust.js")
+SHARED_SCRIPTS = (
+    "unpacking.js",
+    "common.js",
+    "saving.js",
+    "charts.js",
+    "streets.js",
+    "map.js",
+    "map_layers.js",
+    "trust.js",
+)
 MACROS = ("station_link", "segment_link", "mark", "swatch", "absent", "changed_stations")
 
 

@@ -3,11 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
+from bikeseg_pipeline.report.packing import pack
 from bikeseg_pipeline.report.section import Row
 from bikeseg_pipeline.warehouse.session import Session
 
 DAY_KINDS = ("working day", "day off")
-# The SQL for a row's place among the steps of a working day and then a day off, and the steps of one day.
+Steps = tuple[str, tuple[int, ...]]
+"""The SQL for a row's place in a curve, and the curve's shape. These are a working day and then a day off."""
 HOURS = "24 * (day_kind = 'day off')::INT + hour", (2, 24)
 DEMAND_HOURS = "24 * (NOT is_working_day)::INT + hour", (2, 24)
 SLOTS = "72 * (day_kind = 'day off')::INT + minute_of_day // 20", (2, 72)
@@ -20,27 +22,34 @@ def station_numbers(page: Row) -> pa.Table:
 
 
 def add_curves(
-    session: Session,
-    owners: list[Row],
-    key: str,
-    table: str,
-    steps: tuple[str, tuple[int, ...]],
-    values: dict[str, str],
+    session: Session, owners: list[Row], key: str, table: str, steps: Steps, values: dict[str, str]
 ) -> None:
-    """Give each owner its `values` from a table, as nested lists. `steps` is a row's index, and their shape.
+    """Give each owner its `values` from a table, as nested lists.
 
     What is unknown is NaN, which the charts leave as a gap. A value that is never known is None.
     """
+    for name, grid in _grids(session, owners, key, table, steps, values).items():
+        # Most values are whole, and take half the room in the file without their ".0".
+        cells, is_whole = grid.astype(object), grid == np.rint(grid)
+        cells[is_whole] = grid[is_whole].astype(int)
+        for owner, own, numbers in zip(owners, cells, grid, strict=True):
+            owner[name] = None if np.isnan(numbers).all() else own.tolist()
+
+
+def station_curves(session: Session, page: Row, table: str, steps: Steps, values: dict[str, str]) -> Row:
+    """As `add_curves`, but packed. Put into the content's data, they reach each station in the scripts."""
+    grids = _grids(session, page["stations"], "station_id", table, steps, values)
+    return {f"stations.{name}": pack(grid) for name, grid in grids.items()}
+
+
+def _grids(
+    session: Session, owners: list[Row], key: str, table: str, steps: Steps, values: dict[str, str]
+) -> dict[str, np.ndarray]:
     step, shape = steps
     columns = ", ".join(f'({value})::DOUBLE AS "{name}"' for name, value in values.items())
     found = session.frame(f"SELECT {key}, ({step})::INT AS step, {columns} FROM {table}")
     places = found[key].map({owner[key]: place for place, owner in enumerate(owners)})
     found, places = found[places.notna()], places.dropna().astype(int)
-    for name in values:
-        grid = np.full((len(owners), np.prod(shape)), np.nan)
-        grid[places, found["step"]] = found[name].round(2)
-        # Most values are whole, and take half the room in the file without their ".0".
-        cells, is_whole = grid.astype(object), grid == np.rint(grid)
-        cells[is_whole] = grid[is_whole].astype(int)
-        for owner, own, is_unknown in zip(owners, cells, np.isnan(grid).all(axis=1), strict=True):
-            owner[name] = None if is_unknown else own.reshape(shape).tolist()
+    grids = np.full((len(values), len(owners), np.prod(shape)), np.nan)
+    grids[:, places, found["step"]] = found[list(values)].round(2).to_numpy(float, na_value=np.nan).T
+    return dict(zip(values, grids.reshape(len(values), len(owners), *shape), strict=True))

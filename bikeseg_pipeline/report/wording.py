@@ -53,15 +53,15 @@ def worst_hours(by_hour: Sequence[float]) -> str:
     """The three hours in a row that hold most of a day's trouble, and how much of it. They may span midnight.
 
     >>> worst_hours([0] * 7 + [2, 5, 1] + [0] * 13 + [2])
-    '80\\xa0% of it in 07:00\N{EN DASH}10:00'
+    '80\\xa0% from 07:00 to 10:00'
     """
     sums = [sum(by_hour[(start + step) % 24] for step in range(3)) for start in range(24)]
     # Of windows that hold as much, the one that begins with trouble.
     start = max(range(24), key=lambda hour: (round(sums[hour], 6), by_hour[hour] > 0))
     if sums[start] <= EVEN_SHARE * sum(by_hour):
         return "spread over the day"
-    span = f"{start:02}:00\N{EN DASH}{(start + 2) % 24 + 1:02}:00"
-    return f"{percent(sums[start] / sum(by_hour))} of it in {span}"
+    span = f"{start:02}:00 to {(start + 2) % 24 + 1:02}:00"
+    return f"{percent(sums[start] / sum(by_hour))} from {span}"
 
 
 def month(when: date) -> str:

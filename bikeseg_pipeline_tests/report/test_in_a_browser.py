@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import re
 from xml.etree import ElementTree
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 
 from bikeseg_pipeline.publishing import files
 from bikeseg_pipeline.report import wording
+from bikeseg_pipeline.report.packing import pack
 from bikeseg_pipeline_tests.report.pages import VIEWS, find, go, traces
 from bikeseg_pipeline_tests.towns import HOSTILE, commuters
 
@@ -37,7 +39,7 @@ def test_the_managers_view_has_the_answers_on_one_screen_and_one_page(demo, open
 
 def test_every_control_works_offline(demo, open_report):
     page = open_report(demo, "#crew")
-    page.get_by_text("Days off", exact=True).click()
+    page.locator("#outages").get_by_text("Days off").click()
     station_id, label = demo.rows(
         "SELECT station_id, label FROM station_demand JOIN stations USING (station_id) WHERE NOT is_working_day"
         " GROUP BY ALL ORDER BY sum(lost_pickups) DESC"
@@ -79,6 +81,54 @@ def test_every_control_works_offline(demo, open_report):
     expect(page.get_by_text("band_minutes")).to_be_visible()
     expect(page.locator("main .chart:not(.js-plotly-plot)")).to_have_count(0)
     assert page.requested == []
+
+
+def test_the_crew_has_the_plan_and_the_forecast(demo, open_report):
+    page = open_report(demo, "#crew")
+    stops = demo.query(
+        "FROM plan_stops JOIN stations USING (station_id) ORDER BY action, trips_saved DESC, station_id"
+    )
+    for fold in page.locator("#plan input").all():
+        fold.check()
+    expect(page.locator("#plan .station:visible")).to_have_text(list(stops.label))
+    expect(page.locator("#plan td b")).to_have_text([re.compile(rf"^\D{bikes}$") for bikes in stops.bikes])
+    expect(page.locator("#plan .intro")).to_contain_text("days ago")
+
+    forecast = demo.query(
+        "SELECT *, strftime(slot_start, '%a %H:%M') AS time FROM forecasts JOIN stations USING (station_id)"
+        " ORDER BY slot_start"
+    )
+    for slot in (30, 60):
+        page.fill("#forecast-slot", str(slot))
+        then = forecast[forecast.time == forecast.time.unique()[slot]].set_index("label")
+        expect(page.locator("#forecast-time")).to_have_text(then.time.iloc[0])
+        label, chance = page.locator("#likely-empty tr").first.locator("> *").all_inner_texts()
+        assert then.p_empty[label] == pytest.approx(then.p_empty.max(), abs=0.01)
+        assert int(re.search(r"\d+", chance)[0]) / 100 == pytest.approx(then.p_empty.max(), abs=0.011)
+        tips = map(html.unescape, traces(page, "#forecast-map .canvas")[-2]["hovertext"])
+        assert f"<b>{label}</b><br>{chance} chance of empty" in tips
+    page.locator("#likely-empty a").first.click()
+    expect(page.locator("#detail-name")).to_have_text(label)
+    assert np.allclose(
+        traces(page, "#forecast-curve")[1]["y"], forecast.bikes[forecast.label == label], atol=0.051
+    )
+
+    go(page, "Researcher")
+    rmse = demo.query("FROM forecast_backtest").pivot_table("rmse", "horizon_hours", "method")
+    assert traces(page, "[data-trial=backtest][data-measure=rmse]")[0]["y"] == pytest.approx(
+        list(rmse["forecast"])
+    )
+    expect(page.locator("#backtests")).to_contain_text(
+        f"at {(rmse.idxmin(axis=1) == 'forecast').sum()} of 4 horizons"
+    )
+
+
+def test_packed_arrays_come_out_as_they_went_in(town, open_report):
+    page, random = open_report(town), np.random.default_rng(0)
+    for spread, decimals in [(100, 0), (255, 0), (3, 2), (700, 1), (70_000, 0), (1e6, 2)]:
+        values = random.uniform(-spread / 5, spread, (3, 2, 5)).round(decimals)
+        values[random.random(values.shape) < 0.2] = np.nan
+        np.testing.assert_array_equal(page.evaluate("packed => unpack(packed)", pack(values)), values)
 
 
 def test_links_survive_a_reload(town, open_report):
@@ -305,6 +355,7 @@ MANY_STATIONS = (
             "station_losses": "",
             "station_demand": ", abs(sin(range + hour)) AS lost_pickups, abs(cos(range + hour)) AS lost_returns",
             "station_targets": "",
+            "forecasts": ", range / 9 AS bikes, 0 AS bikes_low, 30 AS bikes_high, 0.2 AS p_empty",
             "station_rebalancing": "",
             "station_profiles": ", abs(sin(range + minute_of_day)) AS value",
             "station_hours": ", 30 * abs(sin(range)) AS minutes_empty, 9 * sin(hour + range) AS net_flow",

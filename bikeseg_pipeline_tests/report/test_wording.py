@@ -11,14 +11,14 @@ from bikeseg_pipeline.report import wording
     [
         (range(24), "spread over the day"),
         ([hour for hour in range(24) if hour != 10], "spread over the day"),
-        ([8], "100 % of it in 08:00-11:00"),
-        ([23, 0, 1, 12], "75 % of it in 23:00-02:00"),
-        ([21, 22, 23], "100 % of it in 21:00-24:00"),
+        ([8], "100 % from 08:00 to 11:00"),
+        ([23, 0, 1, 12], "75 % from 23:00 to 02:00"),
+        ([21, 22, 23], "100 % from 21:00 to 24:00"),
     ],
 )
 def test_the_worst_hours_are_three_with_their_share(troubled, written):
     said = wording.worst_hours([hour in troubled for hour in range(24)])
-    assert said == written.replace("-", "\N{EN DASH}").replace(" %", "\N{NO-BREAK SPACE}%")
+    assert said == written.replace(" %", "\N{NO-BREAK SPACE}%")
 
 
 def test_durations():

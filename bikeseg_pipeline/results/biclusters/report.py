@@ -7,6 +7,7 @@ import numpy as np
 from bikeseg_pipeline.figures import biclusters as figures
 from bikeseg_pipeline.figures.palette import BICLUSTER_TYPES, GREY, MOSAIC_TYPES
 from bikeseg_pipeline.report import sketches
+from bikeseg_pipeline.report.packing import pack
 from bikeseg_pipeline.report.reading import station_numbers
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.report.showcase import Showcase
@@ -72,7 +73,7 @@ def bicluster_section(session: Session, page: Row) -> Row | None:
         "patterns": _patterns(session),
         "unit": UNITS[shown[0]["signal"]],
         "shown": shown,
-        "mosaic": mosaic.tolist(),
+        "mosaic": pack(mosaic),
         "sweep": {name: figures.sweep(sweep, shown[0]["delta"], name) for name in figures.OUTCOMES},
     }
 

@@ -1,7 +1,7 @@
 """The report's content about lost trips, targets, docks to move, and likely faults."""
 
 from bikeseg_pipeline.report import wording
-from bikeseg_pipeline.report.reading import DEMAND_HOURS, add_curves
+from bikeseg_pipeline.report.reading import DEMAND_HOURS, station_curves
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.warehouse.query import sql_files
 from bikeseg_pipeline.warehouse.session import Session
@@ -31,8 +31,10 @@ def _content(session: Session, page: Row) -> Content:
         )
     demand["moves"] = session.records(sql("report_moves", most=MOVES_SHOWN))
     targets = {"target": "target_bikes", "target_low": "low_bikes", "target_high": "high_bikes"}
-    add_curves(session, page["stations"], "station_id", "station_targets", DEMAND_HOURS, targets)
-    return Content({"plan": session.records(sql("report_plan"))}, {"demand": demand}, _headline(demand))
+    curves = station_curves(session, page, "station_targets", DEMAND_HOURS, targets)
+    return Content(
+        {"plan": session.records(sql("report_plan"))} | curves, {"demand": demand}, _headline(demand)
+    )
 
 
 def _headline(demand: Row) -> str:

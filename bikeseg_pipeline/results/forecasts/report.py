@@ -1,6 +1,6 @@
 """The forecast in the report: each station's next 24 hours, and the scores that say how far to trust them."""
 
-from bikeseg_pipeline.report.reading import add_curves
+from bikeseg_pipeline.report.reading import station_curves
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.warehouse.query import sql_files
 from bikeseg_pipeline.warehouse.session import Session
@@ -21,15 +21,16 @@ SLOT = "dense_rank() OVER (ORDER BY slot_start) - 1"
 
 def _content(session: Session, page: Row) -> Content:
     forecast = next(iter(session.records(sql("report_issue"))), None)
+    curves = {}
     if forecast:
         values = OF_BIKES if forecast["has_bikes"] else OF_TRIPS
         steps = SLOT, (len(forecast["slots"]),)
-        add_curves(session, page["stations"], "station_id", "forecasts", steps, values)
+        curves = station_curves(session, page, "forecasts", steps, values)
     scores = {
         name: _judged(session.records(f"FROM forecast_{name} ORDER BY horizon_hours, method"))
         for name in ("backtest", "scores")
     }
-    return Content({"forecast": forecast, "forecast_scores": scores})
+    return Content({"forecast": forecast, "forecast_scores": scores} | curves)
 
 
 def _judged(rows: list[Row]) -> Row | None:

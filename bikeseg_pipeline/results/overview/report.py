@@ -1,7 +1,7 @@
 """The stations and segments that every view refers to, with their typical days and their shortages."""
 
 from bikeseg_pipeline.report import wording
-from bikeseg_pipeline.report.reading import DAY_KINDS, DEMAND_HOURS, HOURS, SLOTS, add_curves
+from bikeseg_pipeline.report.reading import DAY_KINDS, DEMAND_HOURS, HOURS, SLOTS, add_curves, station_curves
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.results.overview.rankings import SIDES, hotspots, rankings
 from bikeseg_pipeline.results.segments.report import segment_templates
@@ -20,13 +20,14 @@ BY_HOUR = {
 
 def _content(session: Session, page: Row) -> Content:
     stations = _read_stations(session)
-    data = {
+    data: Row = {
         "signal": session.value("SELECT signal FROM segmentation"),
         "stations": stations,
         "segments": _read_segments(session),
         "hotspots": hotspots(stations),
         "has_map": any(station["lat"] is not None for station in stations),
     }
+    data |= station_curves(session, data, "station_profiles", SLOTS, {"profile": "round(100 * value, 1)"})
     ranked = rankings(stations)
     for owner in (*stations, *data["segments"]):
         for day in filter(None, [owner, *owner["needs"]]):
@@ -37,9 +38,6 @@ def _content(session: Session, page: Row) -> Content:
 def _read_stations(session: Session) -> list[Row]:
     """Other content refers to a station by its place in this list."""
     stations = session.records(sql("listed_stations"))
-    add_curves(
-        session, stations, "station_id", "station_profiles", SLOTS, {"profile": "round(100 * value, 1)"}
-    )
     lost = {"lost_empty": "lost_pickups", "lost_full": "lost_returns"}
     add_curves(session, stations, "station_id", "station_demand", DEMAND_HOURS, lost)
     _add_needs(session, stations, "station")

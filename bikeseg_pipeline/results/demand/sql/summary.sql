@@ -17,5 +17,5 @@ UNION ALL (
     LIMIT 1
 )
 UNION ALL
-SELECT 'Docks', format('moving {:,} would save {:.1f} trips a day', max(docks_moved), max(trips_saved))
+SELECT 'Docks', format('moving {:,} would save about {:g} trips a day', max(docks_moved), round(max(trips_saved), (max(trips_saved) < 10)::INTEGER))
 FROM dock_moves
