@@ -5,7 +5,18 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 
-AREAS = ("dtw", "biclustering", "series", "growth", "riders", "demand", "live", "commands", "networks")
+AREAS = (
+    "dtw",
+    "biclustering",
+    "series",
+    "growth",
+    "updates",
+    "riders",
+    "demand",
+    "live",
+    "commands",
+    "networks",
+)
 ON_REQUEST = ("year",)
 
 parser = argparse.ArgumentParser(description=__doc__)

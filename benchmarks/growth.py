@@ -1,57 +1,80 @@
-"""How the time grows with the size of a network and with its history."""
+"""Each feature through each interface, on a small network and at ten times its stations and its days."""
 
-import logging
 import tempfile
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Timing, best_of
-from benchmarks.series import updated
+import dagster as dg
+
+from benchmarks.harness import Timing, best_of, command, run_on_new_network
+from bikeseg_pipeline import analysis, read_network
+from bikeseg_pipeline.defs.automation import console_from
+from bikeseg_pipeline.defs.network import build_definitions
 from bikeseg_pipeline.demo import generate_city, write_city
+from bikeseg_pipeline.project import Project
+
+ZONE, FIRST_DAY = "Europe/Lisbon", date(2023, 2, 6)
+ASSETS = ("station_demand", "forecast_model", "forecasts", "station_flows", "published")
+
+Work = tuple[str, Callable[[], object]]
 
 
 def run(quick: bool) -> list[Timing]:
-    logging.getLogger("bikeseg").setLevel(logging.ERROR)
-    with tempfile.TemporaryDirectory() as folder:
-        return list(_timings(Path(folder), quick))
+    warnings.simplefilter("ignore")
+    stations, days = (10, 21) if quick else (80, 28)
+    _seconds(10, 21)  # Imports and compiled code.
+    small, wide, long = _seconds(stations, days), _seconds(10 * stations, days), _seconds(stations, 10 * days)
+    note = "ten times the stations: {:.3g} s; ten times the days: {:.3g} s"
+    return [Timing(work, small[work], note=note.format(wide[work], long[work])) for work in small]
 
 
-def _whole_graph(folder: Path, *paths: Path) -> float:
-    return best_of(1, lambda: updated(folder, *paths))[0]
+def _seconds(stations: int, days: int) -> dict[str, float]:
+    """All the days are analysed."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        city = generate_city(stations=stations, days=days, first_day=FIRST_DAY, seed=5)
+        write_city(city, folder / "files")
+        works = (_commands(folder, city.days), _assets(folder), _calls(folder / "files"))
+        return {name: best_of(1, work)[0] for some in works for name, work in some}
 
 
-def _timings(folder: Path, quick: bool) -> Iterator[Timing]:
-    """The whole graph, from files to the report, without Dagster."""
+def _commands(folder: Path, days: list[date]) -> Iterator[Work]:
+    bikeseg, whole = partial(command, folder), ("--from", str(days[0]))
+    yield "`bikeseg run`", lambda: run_on_new_network(folder, folder / "files", ZONE, *whole, "--name", "all")
+    yield "`bikeseg inspect`", lambda: bikeseg("inspect", "city", max((folder / "files/trips").iterdir()))
+    yield "`bikeseg plan`", lambda: bikeseg("plan", "city")
+    yield "`bikeseg plan --at`", lambda: bikeseg("plan", "city", "--at", f"{days[-1] + timedelta(1)} 08:00")
+    bikeseg("run", "city", "--from", str(days[-7]), "--name", "week")
+    yield "`bikeseg compare`", lambda: bikeseg("compare", "city", "all", "week")
+    with (folder / "data/bikeseg.toml").open("a") as settings:
+        settings.write(f"from_day = {days[0]}\n")
+    bikeseg("run", "city")
 
-    def first_run(stations: int, days: int) -> float:
-        files = folder / f"files-{stations}-{days}"
-        write_city(generate_city(stations=stations, days=days), files)
-        return _whole_graph(folder / f"city-{stations}-{days}", files)
 
-    stations = 20 if quick else 100
-    first_run(10, 7)  # Imports and compiled code.
-    base = first_run(stations, 36)
-    peer = f"ourselves on {stations} stations and 36 days"
-    yield Timing("Ten times the stations, files to report", first_run(10 * stations, 36), peer, base)
-    yield Timing("Ten times the days, files to report", first_run(stations, 360), peer, base)
+def _assets(folder: Path) -> Iterator[Work]:
+    project = Project(folder / "data")
+    job = build_definitions(project, ["city"]).resolve_implicit_global_asset_job_def()
+    with dg.DagsterInstance.from_config(str(project.dagster_home)) as instance:
+        materialize = partial(job.execute_in_process, console_from("CRITICAL"), instance)
+        for asset in ASSETS:
+            yield f"Dagster: `{asset}`", partial(materialize, asset_selection=[dg.AssetKey(["city", asset])])
 
-    last = generate_city().days[0] + timedelta(364)
-    seconds = {days: _one_more_day(folder / f"on-{days}", stations * 3, days, last) for days in (365, 57, 31)}
-    work = f"One new day on top of a year, {stations * 3} stations, files to report"
-    yield Timing(
-        work, seconds[365], "the same on a month", seconds[31], "the year's analyses cover 56 days, not 31"
+
+def _calls(files: Path) -> Iterator[Work]:
+    read = []
+    yield "`read_network`", lambda: read.append(read_network(files, timezone=ZONE))
+    (city,) = read
+    forecaster = analysis.StationForecaster()
+    last_day = city.series[city.series.day == city.series.day.max()]
+    future = last_day[["slot_start", "is_working_day"]].drop_duplicates()
+    history = city.series[city.series.slot_start < future.slot_start.min()]
+    yield "`StationSegmenter.fit`", lambda: analysis.StationSegmenter().fit(city.series)
+    yield (
+        "`DemandEstimator.fit`",
+        lambda: analysis.DemandEstimator().fit(city.readings, city.trips, city.stations),
     )
-    yield Timing(work, seconds[365], "the same on 56 days", seconds[57])
-
-
-def _one_more_day(folder: Path, stations: int, days: int, last: date) -> float:
-    write_city(
-        generate_city(stations=stations, days=days, first_day=last - timedelta(days - 1)), folder / "files"
-    )
-    (folder / "new").mkdir()
-    for file in list((folder / "files").rglob(f"*{last}*")):
-        file.rename(folder / "new" / file.name)
-    assert len(list((folder / "new").iterdir())) == 2
-    _whole_graph(folder / "city", folder / "files")
-    return _whole_graph(folder / "city", folder / "new")
+    yield "`StationForecaster.fit`", lambda: forecaster.fit(history, city.stations)
+    yield "`StationForecaster.predict`", lambda: forecaster.predict(history, future)

@@ -15,7 +15,6 @@ import pandas as pd
 from benchmarks.harness import Timing, best_of
 from bikeseg_pipeline import catalog, pipeline
 from bikeseg_pipeline.demo import generate_city, write_city
-from bikeseg_pipeline.ingest.tables import TRIP_ROWS
 from bikeseg_pipeline.preparation.series.tables import STATION_SERIES
 from bikeseg_pipeline.project import checked_network
 from bikeseg_pipeline.warehouse.database import Warehouse
@@ -47,7 +46,8 @@ AS_LYFT = """
 def run(quick: bool) -> list[Timing]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        timings = _trips(folder / "trips", 60 if quick else 650)
+        sizes = [20] if quick else [68, 700]
+        timings = [timing for stations in sizes for timing in _trips(folder / str(stations), stations)]
         if data := os.environ.get("BIKESEG_TEST_DATA"):
             timings.insert(0, _polls(folder / "polls", Path(data, "gira/polls-2024-03-25_2024-05-05.tar.gz")))
     return timings
@@ -118,28 +118,7 @@ def _timed_trips(folder: Path, files: Path, columns: list[str], what: str) -> Ti
     with warehouse.reading() as session:
         departures = session.value("SELECT sum(departures) FROM station_series")
     assert np.isclose(departures, theirs.departures.sum(), rtol=0.002)
-    note = f"writing the finished rows alone takes {_writing_seconds(warehouse):.1f} s"
-    return Timing(f"Files to series: {departures:,} trips in {what}", seconds, PANDAS, peer_seconds, note)
-
-
-def _writing_seconds(warehouse: Warehouse) -> float:
-    """What DuckDB needs to store the trips and the series, were reading and computing free."""
-    with warehouse.reading() as session:
-        tables = {
-            table: session.arrow(f"FROM {table.name}").combine_chunks()
-            for table in (TRIP_ROWS, STATION_SERIES)
-        }
-
-    copy = updated(warehouse.folder / "copy", up_to=(TRIP_ROWS,))
-
-    def write() -> None:
-        with copy.transaction() as session:
-            for table, rows in tables.items():
-                session.insert(
-                    table, rows.select([c for c in rows.column_names if rows[c].null_count < len(rows)])
-                )
-
-    return best_of(1, write)[0]
+    return Timing(f"Files to series: {departures:,} trips in {what}", seconds, PANDAS, peer_seconds)
 
 
 def _trips_by_pandas(files: Path, columns: list[str]) -> pd.DataFrame:
