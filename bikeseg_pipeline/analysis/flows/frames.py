@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bikeseg_pipeline.analysis.flows.groups import UNKNOWN, count_riders, medians, rider_sets
+from bikeseg_pipeline.analysis.flows.groups import count_riders, medians, rider_sets, some_riders
 from bikeseg_pipeline.analysis.flows.pooling import Pairs, Pooling
 from bikeseg_pipeline.analysis.riders.suppression import is_small
 
@@ -37,36 +37,63 @@ def count_flows(trips: Trips, segment_of: np.ndarray, min_riders: int) -> tuple[
     Each has `start` and `end`, which are POOL in the pooled rows, `day_part`, `trips` and `median_minutes`.
     """
     stations, segments = len(segment_of), segment_of.max() + 1
-    pair, keys = pd.factorize(trips.start.astype(np.int64) * stations + trips.end)
-    # In order, so that ties are broken alike however the trips came.
-    pair, keys = np.argsort(np.argsort(keys)).astype(np.int32)[pair], np.sort(keys)
-    (start, end), part = np.divmod(keys, stations), PART_OF_HOUR[trips.hour]
+    keys, cells = _pairs_and_parts(trips, stations, min_riders)
+    start, end = np.divmod(keys, stations)
     blocks = segment_of[start] * segments + segment_of[end]
-    if (trips.rider != UNKNOWN).any():
-        by_part = np.bincount(pair * len(DAY_PARTS) + part, minlength=len(keys) * len(DAY_PARTS))
-        pairs = Pairs(start, end, by_part.reshape(len(keys), -1), rider_sets(pair, trips.rider, len(keys)))
-        pooling = Pooling(pairs, segment_of, min_riders)
+    if len(cells.riders):
+        riders = rider_sets(cells.of_riders // len(DAY_PARTS), cells.riders, len(keys))
+        pooling = Pooling(Pairs(start, end, cells.trips, riders), segment_of, min_riders)
         keys[pooling.is_pooled], blocks[pooling.is_unassigned] = POOL, POOL
     return (
-        _table(keys, stations, pair, part, trips, min_riders),
-        _table(blocks, segments, pair, part, trips, min_riders),
+        _table(keys, stations, cells, trips.seconds, min_riders),
+        _table(blocks, segments, cells, trips.seconds, min_riders),
     )
 
 
+@dataclass(frozen=True)
+class _Cells:
+    """A cell is a pair of stations in a part of the day."""
+
+    trips: np.ndarray
+    """(pairs, parts)"""
+    of_trips: np.ndarray
+    """Each trip's cell, as a position in that array."""
+    of_riders: np.ndarray
+    riders: np.ndarray
+    """Some riders of each cell, beside their cells in `of_riders`."""
+
+
+def _pairs_and_parts(trips: Trips, stations: int, min_riders: int) -> tuple[np.ndarray, _Cells]:
+    """The pairs that have trips, as start x stations + end, and their cells."""
+    key = trips.start.astype(np.int32 if stations**2 < 2**31 else np.int64) * stations
+    key += trips.end
+    # A table of all pairs is faster than hashing, and its untouched parts take no memory.
+    first_cell = np.zeros(stations**2, np.int32)
+    first_cell[key] = 1
+    keys = np.flatnonzero(first_cell)
+    first_cell[keys] = len(DAY_PARTS) * np.arange(len(keys))
+    cell = first_cell[key]
+    cell += PART_OF_HOUR[trips.hour]
+    counts = np.zeros((len(keys), len(DAY_PARTS)), np.int64)
+    np.add.at(counts.ravel(), cell, 1)
+    return keys, _Cells(counts, cell, *some_riders(cell, trips.rider, min_riders))
+
+
 def _table(
-    key_of_pair: np.ndarray, ends: int, pair: np.ndarray, part: np.ndarray, trips: Trips, min_riders: int
+    key_of_pair: np.ndarray, ends: int, cells: _Cells, seconds: np.ndarray, min_riders: int
 ) -> pd.DataFrame:
-    keys, row_of_pair = np.unique(key_of_pair, return_inverse=True)
+    keys, position = np.unique(key_of_pair, return_inverse=True)
     names = [*DAY_PARTS, OTHER_TIMES]
-    cells = len(keys) * len(names)
-    cell = row_of_pair.astype(np.int32)[pair] * len(names) + part
-    is_shown = np.ones(cells, bool)
-    if (trips.rider != UNKNOWN).any():
-        cell = _merge_small_parts(cell, trips.rider, (len(keys), len(names)), min_riders)
-        is_shown = ~is_small(count_riders(cell, trips.rider, cells), min_riders)
-    counts = np.bincount(cell, minlength=cells)
-    # Only the pool can still be small, if it has all the riders. Its trips are then no secret.
-    minutes = np.where(is_shown, medians(cell, trips.seconds, cells) / 60, np.nan)
+    rows = len(keys) * len(names)
+    row_of_cell = (position[:, None] * len(names) + np.arange(len(DAY_PARTS))).astype(np.int32).ravel()
+    is_withheld = np.zeros(rows, bool)
+    if len(cells.riders):
+        shape = (len(keys), len(names))
+        row_of_cell = _merged_rows(row_of_cell[cells.of_riders], cells.riders, shape, min_riders)[row_of_cell]
+        # Only the pool can still be small, if it has all the riders. Its trips are then no secret.
+        is_withheld = is_small(count_riders(row_of_cell[cells.of_riders], cells.riders, rows), min_riders)
+    counts = np.bincount(row_of_cell, cells.trips.ravel(), rows)
+    minutes = np.where(is_withheld, np.nan, medians(row_of_cell[cells.of_trips], seconds, rows) / 60)
     used = np.flatnonzero(counts)
     key = keys[used // len(names)]
     return pd.DataFrame(
@@ -80,14 +107,12 @@ def _table(
     )
 
 
-def _merge_small_parts(
-    cell: np.ndarray, rider: np.ndarray, shape: tuple[int, int], min_riders: int
-) -> np.ndarray:
-    """Moves a pair's small parts of the day into its last cell, with the next smallest if they need it."""
-    riders = count_riders(cell, rider, shape[0] * shape[1]).reshape(shape)
-    cells = np.arange(riders.size, dtype=np.int32).reshape(shape)
-    target = np.where(is_small(riders, min_riders), cells[:, -1:], cells)
-    merged = count_riders(target.ravel()[cell], rider, riders.size).reshape(shape)[:, -1]
+def _merged_rows(row: np.ndarray, rider: np.ndarray, shape: tuple[int, int], min_riders: int) -> np.ndarray:
+    """Where rows go: a pair's small parts of the day into its last, with the next smallest if needed."""
+    riders = count_riders(row, rider, shape[0] * shape[1]).reshape(shape)
+    rows = np.arange(riders.size, dtype=np.int32).reshape(shape)
+    target = np.where(is_small(riders, min_riders), rows[:, -1:], rows)
+    merged = count_riders(target.ravel()[row], rider, riders.size).reshape(shape)[:, -1]
     short = np.flatnonzero(is_small(merged, min_riders))
-    target[short, np.where(riders >= min_riders, riders, np.inf)[short].argmin(axis=1)] = cells[short, -1]
-    return target.ravel()[cell]
+    target[short, np.where(riders >= min_riders, riders, np.inf)[short].argmin(axis=1)] = rows[short, -1]
+    return target.ravel()

@@ -28,7 +28,7 @@ class Pairs:
     trips: np.ndarray
     """(pairs, parts of the day)"""
     riders: csr_array
-    """(pairs, riders)"""
+    """(pairs, riders). `min_riders` of a pair's riders are enough."""
 
 
 class Pooling:

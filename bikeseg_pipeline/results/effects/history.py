@@ -17,11 +17,11 @@ sql = sql_files(__package__)
 
 def effects_of_history(run: Run) -> dict[Table, Rows]:
     with run.warehouse.reading() as session:
-        by_trips = session.value(sql("is_measured_by_trips"))
+        by_trips = not session.value(sql("is_measured_by_polls"))
         station_days = Query("FROM station_days")
         if by_trips and (standstills := session.column(sql("standstill_days"))):
             station_days = sql("with_standstills", standstills=days_table(standstills))
-        activity = sql("station_activity", station_days=station_days, by_trips=by_trips)
+        activity = sql("station_activity", station_days=station_days)
         days = session.frame(sql("network_days", activity=activity, weather=HISTORY_WEATHER))
         segments = session.frame(sql("segment_days", activity=activity))
     if days.empty:

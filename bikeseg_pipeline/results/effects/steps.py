@@ -9,20 +9,30 @@ from bikeseg_pipeline.preparation.series.tables import ANALYSIS_DAYS, STATION_SE
 from bikeseg_pipeline.preparation.weather.tables import WEATHER
 from bikeseg_pipeline.results.effects import tables
 from bikeseg_pipeline.results.segments.tables import STATION_SEGMENTS
-from bikeseg_pipeline.warehouse.query import days_table, sql_files
-from bikeseg_pipeline.warehouse.step import Result, Run, step
+from bikeseg_pipeline.warehouse.query import on_days, sql_files
+from bikeseg_pipeline.warehouse.step import Input, Result, Run, step
 
 sql = sql_files(__package__)
 
+BY_POLLS = sql("is_measured_by_polls")
 HISTORY = [STATION_SERIES, HOLIDAYS, WEATHER]
 
 
 @step(
-    makes=[tables.STATION_DAYS], reads=[STATION_SERIES], partitioned_by="day", partitions_at_once=days_at_once
+    makes=[tables.STATION_DAYS],
+    reads=[STATION_SERIES, Input(ANALYSIS_DAYS, BY_POLLS)],
+    partitioned_by="day",
+    partitions_at_once=days_at_once,
 )
 def sum_station_days(run: Run, days: list[date]) -> Result:
-    """Sums up each station's trips and changes of bikes, day by day."""
-    return Result({tables.STATION_DAYS: sql("station_days", days=days_table(days))})
+    """Sums up each station's trips, or else its changes of fill, day by day."""
+    with run.warehouse.reading() as session:
+        if not session.value(BY_POLLS):
+            return Result({tables.STATION_DAYS: sql("daily_trips", on_days=on_days(days))})
+
+        from bikeseg_pipeline.results.effects.changes import daily_changes
+
+        return Result({tables.STATION_DAYS: daily_changes(session, days, run.settings.timezone)})
 
 
 @step(

@@ -9,7 +9,7 @@ import pyarrow as pa
 from bikeseg_pipeline.analysis.flows.frames import POOL, Trips, count_flows
 from bikeseg_pipeline.analysis.riders.options import RiderOptions
 from bikeseg_pipeline.results.flows.tables import SEGMENT_FLOWS, STATION_FLOWS
-from bikeseg_pipeline.warehouse.query import days_table, sql_files
+from bikeseg_pipeline.warehouse.query import on_days, sql_files
 from bikeseg_pipeline.warehouse.session import Rows, Session
 from bikeseg_pipeline.warehouse.step import Run
 from bikeseg_pipeline.warehouse.table import Table
@@ -41,9 +41,22 @@ def _read_trips(session: Session, stations: pa.Table, is_working_day: bool) -> T
     days = session.column("SELECT day FROM analysis_days WHERE is_working_day = $kind", kind=is_working_day)
     if not days:
         return None
-    span = {"days": days_table(days), "first": min(days), "last": max(days)}
-    rows = session.arrow(sql("numbered_trips", **span, stations=stations, no_station=len(stations) - 1))
-    return Trips(*(rows[field.name].to_numpy() for field in fields(Trips))) if len(rows) else None
+    span = {"on_days": on_days(days), "first": min(days), "last": max(days)}
+    count = session.value("SELECT sum(trips) FROM trip_counts WHERE $on_days", on_days=span["on_days"])
+    if not count:
+        return None
+    # The rows stream into their arrays, as a second copy would double the step's memory.
+    arrays = {
+        field.name: np.empty(count, np.int8 if field.name == "hour" else np.int32) for field in fields(Trips)
+    }
+    done = 0
+    for rows in session.batches(
+        sql("numbered_trips", **span, stations=stations, no_station=len(stations) - 1)
+    ):
+        for name, array in arrays.items():
+            array[done : done + len(rows[name])] = rows[name]
+        done += len(rows["hour"])
+    return Trips(**{name: array[:done] for name, array in arrays.items()})
 
 
 def _with_ids(flows: pd.DataFrame, table: Table, ids: pa.Array) -> pa.Table:

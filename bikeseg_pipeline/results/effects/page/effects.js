@@ -91,7 +91,7 @@ function drawDaily(places) {
       range: ends,
       tickformat: isLong ? "%b %Y" : "%-d %b",
       tickangle: 0,
-      nticks: Math.min(places.length, Math.round(byId("daily-chart").clientWidth / 80)),
+      nticks: Math.min(places.length, Math.round(byId("daily-chart").clientWidth / 55)),
       showgrid: false,
     }),
     yaxis: axis({ range: [bottom, 1.2 * highest], tickformat: ",d", ticksuffix: daily.measure === "trips" ? "" : " %" }),

@@ -7,11 +7,11 @@ WITH ends AS (
 open AS (
     SELECT standstills.day, station_id
     FROM $standstills AS standstills
-    ASOF JOIN (SELECT DISTINCT day AS before FROM station_days WHERE trip_slots > 0) ON standstills.day > before
-    JOIN station_days ON station_days.day = before AND trip_slots > 0
+    ASOF JOIN (SELECT DISTINCT day AS before FROM station_days) ON standstills.day > before
+    JOIN station_days ON station_days.day = before
 )
 FROM station_days
 UNION ALL BY NAME
-SELECT day, station_id, 72 AS trip_slots, count(*) FILTER (is_start) AS departures, count(*) FILTER (NOT is_start) AS arrivals
+SELECT day, station_id, 72 AS slots, count(*) FILTER (is_start) AS departures, count(*) FILTER (NOT is_start) AS arrivals
 FROM open FULL JOIN (FROM ends WHERE station_id NOT NULL) USING (day, station_id)
 GROUP BY day, station_id

@@ -1,6 +1,7 @@
 // The largest flows as arrows on a map and as a list, and the matrix of the segments.
 
 const ARC_STEPS = 12;
+const FRAMED_FLOWS = 40;
 
 function startFlows() {
   const map = byId("flow-map") && new StationMap(byId("flow-map"));
@@ -11,12 +12,12 @@ function startFlows() {
     const flows = view.stations.map(([start, end, trips, minutes]) => ({ start, end, trips, minutes }));
     setTitle("flow-title", flows.length > 1 ? `The ${flows.length} largest flows` : count(flows.length, "flow"), when);
     listFlows(flows, (chosen) => map?.show(flowLayers(flows, chosen)));
+    const ends = flows.slice(0, FRAMED_FLOWS).flatMap(({ start, end }) => [POINTS[start], POINTS[end]]).filter(Boolean);
+    map?.fit(ends.length > FRAMED_FLOWS ? boxOf(ends, ends.slice(0, 2)) : undefined);
     if (byId("flow-matrix")) drawMatrix(view, when);
   };
   for (const select of selects) select.onchange = show;
   show();
-  const largest = DATA.flows["all all"].stations.map((flow) => flow.slice(0, 2));
-  map?.closeIn([...new Set(largest.flat())], largest[0]);
 }
 
 /** A row that is pointed at, touched or tabbed to shows its flow on the map. */

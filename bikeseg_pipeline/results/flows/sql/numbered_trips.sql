@@ -1,4 +1,4 @@
--- The trips of the $days, $first to $last, as numbers; -1 is unknown. Two riders who share a hash count as one, which
+-- The trips $on_days, $first to $last, as numbers; -1 is unknown. Two riders who share a hash count as one, which
 -- errs towards pooling. Local time is looked up by quarter-hour, as converting every trip's time costs far more.
 WITH quarters AS (
     SELECT epoch_us(time) // 900_000_000 AS quarter, hour(time)::UTINYINT AS hour
@@ -14,4 +14,4 @@ FROM trips
 LEFT JOIN quarters ON quarter = epoch_us(started_at) // 900_000_000
 LEFT JOIN $stations AS starts ON starts.station_id = start_station_id
 LEFT JOIN $stations AS ends ON ends.station_id = end_station_id
-WHERE day IN (FROM $days)
+WHERE $on_days
