@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from bikeseg_pipeline.cli.summary import findings
+from bikeseg_pipeline.results.effects.report import SECTION
 from bikeseg_pipeline_tests.files import trip_file
 from bikeseg_pipeline_tests.towns import commuters
 
@@ -91,6 +92,8 @@ def jersey_city(shared_city, real_data):
 def test_jersey_citys_largest_flow_and_its_holidays(jersey_city):
     with jersey_city.warehouse.reading() as session:
         assert re.search("Hamilton Park.* to Grove St PATH", dict(findings(session))["Flows"])
+        said = SECTION.content(session, {"segments": []}).for_templates["findings"]
+    assert said == ["There are clearly fewer trips on Thanksgiving Day (\N{MINUS SIGN}82\xa0%)."]
     effects = jersey_city.query("FROM network_effects").set_index("effect")
     columbus, thanksgiving = effects.loc["Columbus Day"], effects.loc["Thanksgiving Day"]
     assert (columbus.activity_with, thanksgiving.activity_with) == (1298, 176)

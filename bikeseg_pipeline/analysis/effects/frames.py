@@ -92,8 +92,9 @@ def _weather_effects(days: pd.DataFrame, fit: Fit, noise: Noise) -> list[dict]:
 
 def _holiday_effects(days: pd.DataFrame, fit: Fit, noise: Noise) -> list[dict]:
     """Each by its name, and all those from Monday to Friday together."""
-    names = days.holiday.where(days.is_working_day, days.holiday.astype("str") + ", at a weekend")
-    names = names.where(days.holiday.notna())
+    names = days.holiday.astype("str")
+    # At a weekend a holiday is compared with other days, so it stands apart. Easter Sunday needs no telling.
+    names = names.where(days.is_working_day | names.str.contains("Saturday|Sunday"), names + ", at a weekend")
     named = {
         name: _holiday(days, fit, noise, (names == name).to_numpy()) | {"effect": name, "kind": "holiday"}
         for name in names.dropna().unique()

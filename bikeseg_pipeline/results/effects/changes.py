@@ -48,7 +48,7 @@ def daily_changes(session: Session, days: list[date], timezone: str) -> pd.DataF
         "mean_change": known_mean(changes, axis=2),
         "is_in_bikes": ~has_fill,
         "most_bikes": np.fmax.reduce(bikes, axis=2),
-        "changing_slots": np.broadcast_to((changes > 0).any(axis=0).sum(axis=1), slots.shape),
+        "active_slots": np.broadcast_to((changes > 0).any(axis=0).sum(axis=1), slots.shape),
     }
     index = pd.MultiIndex.from_product([station_ids, days], names=["station_id", "day"])
     return (

@@ -16,7 +16,7 @@ STATION_DAYS = Table(
         Column("mean_change", "FLOAT", "Of its fill from slot to slot; NULL where trips are the measure."),
         Column("is_in_bikes", "BOOLEAN", "Whether that is of its bikes instead, for lack of a capacity."),
         Column("most_bikes", "FLOAT", "The most that a slot has."),
-        Column("changing_slots", "SMALLINT", "The slots of the day in which any station changes."),
+        Column("active_slots", "SMALLINT", "The slots of the day in which any station changes."),
     ],
     is_internal=True,
     is_daily=True,

@@ -4,7 +4,7 @@ WITH totals AS (
     SELECT
         day,
         any_value(known_slots) AS known_slots,
-        any_value(changing_slots)::DOUBLE AS changing_slots,
+        any_value(active_slots)::DOUBLE AS changing_slots,
         sum(departures)::DOUBLE AS trips,
         coalesce(trips, avg(activity)) AS activity
     FROM $activity

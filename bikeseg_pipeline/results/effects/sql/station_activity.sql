@@ -7,7 +7,7 @@ WITH measured AS (
         slots,
         known_slots,
         departures,
-        changing_slots,
+        active_slots,
         coalesce(departures + coalesce(arrivals, 0), mean_change * (known_slots - 1) / if(is_in_bikes, docks, 1))::DECIMAL(18, 6)
             AS activity
     FROM $station_days
