@@ -65,7 +65,7 @@ class _Cells:
 
 def _pairs_and_parts(trips: Trips, stations: int, min_riders: int) -> tuple[np.ndarray, _Cells]:
     """The pairs that have trips, as start x stations + end, and their cells."""
-    key = trips.start.astype(np.int32 if stations**2 < 2**31 else np.int64) * stations
+    key: np.ndarray = trips.start.astype(np.int32 if stations**2 < 2**31 else np.int64) * stations
     key += trips.end
     # A table of all pairs is faster than hashing, and its untouched parts take no memory.
     first_cell = np.zeros(stations**2, np.int32)
