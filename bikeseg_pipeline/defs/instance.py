@@ -21,6 +21,9 @@ nux:
 concurrency:
   runs:
     max_concurrent_runs: 4  # Networks in one time zone all start at night, and each may take gigabytes.
+schedules:
+  use_threads: true  # Or one network's poll would wait for another's forecast.
+  num_workers: 4
 retention:
   sensor:
     purge_after_days:

@@ -47,6 +47,5 @@ def latest_forecast(run: Run) -> pd.DataFrame:
         model = StationForecaster.from_json(stored)
     except ValueError:  # Only a poll between an upgrade and the next update meets it.
         raise NotEnoughData("the model is an earlier version's, until the next update") from None
-    # The model would take a station that has been silent for all the history for one about to open.
-    forecast = model.predict(history, future, stations[stations.station_id.isin(history.station_id.unique())])
+    forecast = model.predict(history, future, stations)
     return forecast.astype(dict.fromkeys(DECIMALS, float)).round(DECIMALS).assign(issued_at=origin.issued_at)

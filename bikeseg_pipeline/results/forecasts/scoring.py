@@ -23,6 +23,8 @@ from bikeseg_pipeline.warehouse.table import Table
 
 MOST_STATIONS = 200
 MOST_TEST_DAYS = 7
+# A third of the model's own, which costs under 1 % of accuracy.
+BACKTEST_CASES = 20_000
 # Neither divides a day, so that the origins fall at all times of day.
 BETWEEN_TESTED_ORIGINS = timedelta(hours=17)
 BETWEEN_SCORED_FORECASTS = timedelta(hours=5)
@@ -46,7 +48,7 @@ def backtest_scores(run: Run) -> Query | None:
         stations = replace(end, first_slot=first_origin.to_pydatetime().astimezone(UTC)).stations(session)
     # The segments were drawn with the test days too, so the model does without them.
     stations = stations[stations.station_id.isin(series.station_id.cat.categories)].drop(columns="segment_id")
-    models = {"forecast": StationForecaster(), **_rules()}
+    models = {"forecast": StationForecaster(max_cases=BACKTEST_CASES), **_rules()}
     try:
         found = backtest(
             models, series, stations, first_origin, BETWEEN_TESTED_ORIGINS, run.settings.dask_scheduler
@@ -60,7 +62,7 @@ def issued_scores(run: Run) -> dict[Table, Rows]:
     """Scores the open forecasts as far as the data goes, and opens the latest if the last is old enough."""
     with run.warehouse.reading() as session:
         if not session.value("SELECT count(*) FROM forecasts"):
-            return {}
+            return {tables.OPEN_FORECASTS: None, tables.FORECAST_SCORES: None}
         origin = Origin.latest(session, run.settings)
         # A forecast from after the origin rests on data that has been taken out since.
         known = query("FROM forecast_losses WHERE issued_at < $at", at=origin.issued_at)
@@ -88,7 +90,7 @@ def _losses(session: Session, origin: Origin, stations: pd.DataFrame, issued: pd
     end = min(origin.first_slot - SLOT, issued.slot_start.max().to_pydatetime().astimezone(UTC) + SLOT)
     days = (end - issued.slot_start.min()).days + 1
     seen = replace(origin, first_slot=end).history(
-        session, stations[stations.station_id.isin(issued.station_id)], days
+        session, stations[stations.station_id.isin(issued.station_id.unique())], days
     )
     found = [losses(own, seen).assign(model=method) for method, own in issued.groupby("method")]
     rows = pd.concat(found, ignore_index=True)
@@ -104,7 +106,7 @@ def _with_rules(session: Session, origin: Origin, stations: pd.DataFrame) -> lis
     frames = [forecast.assign(method="forecast")]
     for method, rule in _rules().items():
         said = rule.fit(history, stations).predict(history, future)
-        said = said[said.station_id.isin(forecast.station_id)]
+        said = said[said.station_id.isin(forecast.station_id.unique())]
         frames.append(said.assign(method=method, issued_at=origin.issued_at))
     return frames
 
