@@ -1,6 +1,7 @@
 """The report: one HTML file with the sections' content, their templates and scripts, and plotly.js."""
 
 import re
+from functools import cache
 from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
@@ -33,38 +34,56 @@ MACROS = ("station_link", "segment_link", "mark", "swatch", "absent", "changed_s
 def report_html(session: Session) -> str:
     facts, unscripted = analysis_facts(session), trust_section(session)
     data = _shared_data(session, facts) | {"coverage": unscripted.pop("coverage")}
-    folders, headlines = {__package__: SHELL}, []
-    for package, section in catalog.declared("report", "SECTION").items():
+    headlines = []
+    for section in catalog.declared("report", "SECTION").values():
         content = section.content(session, data)
         data |= content.data
         unscripted |= content.for_templates
         headlines.append(content.headline)
-        folders[package] = Path(str(files(package))) / "page"
 
-    def found(pattern: str) -> list[tuple[str, Path]]:
-        return [(name, file) for name, folder in folders.items() for file in sorted(folder.glob(pattern))]
-
-    def parts(slot: str) -> list[str]:
-        ordered = sorted(found(f"{slot}-*.html"), key=lambda part: part[1].name)
-        return [f"{package}/{file.name}" for package, file in ordered]
-
-    own_scripts = [file for package, file in found("*.js") if package != __package__]
+    own_scripts = [file for package, file in _page_files("*.js") if package != __package__]
     scripts = [_plotly(), *(SHELL / name for name in SHARED_SCRIPTS), *own_scripts, SHELL / "navigation.js"]
     return (
-        page_templates(folders)
+        _report_templates()
         .get_template("report.html")
         .render(
             **data | unscripted,
             data=data,
             facts=facts,
             headline=next(filter(None, headlines), "No results yet"),
-            parts=parts,
+            parts=_parts,
             trend=weekly_trend(session),
             station_by_id={station["station_id"]: station for station in data["stations"]},
-            styles=_markup([file for _, file in found("*.css")]),
+            styles=_markup([file for _, file in _page_files("*.css")]),
             scripts=_markup(scripts),
         )
     )
+
+
+@cache
+def _folders() -> dict[str, Path]:
+    sections = {
+        package: Path(str(files(package))) / "page" for package in catalog.declared("report", "SECTION")
+    }
+    return {__package__: SHELL} | sections
+
+
+def _page_files(pattern: str) -> list[tuple[str, Path]]:
+    return [
+        (package, file) for package, folder in _folders().items() for file in sorted(folder.glob(pattern))
+    ]
+
+
+def _parts(place: str) -> list[str]:
+    """The templates that go in a place of the page, in the order of their numbers."""
+    ordered = sorted(_page_files(f"{place}-*.html"), key=lambda part: part[1].name)
+    return [f"{package}/{file.name}" for package, file in ordered]
+
+
+@cache
+def _report_templates() -> jinja2.Environment:
+    """Kept, as compiling the templates takes longer than filling them."""
+    return page_templates(_folders())
 
 
 def _shared_data(session: Session, facts: Row) -> Row:

@@ -1,5 +1,7 @@
 """The period's last week against the week before, judged as two saved analyses would be."""
 
+import pandas as pd
+
 from bikeseg_pipeline.analysis.period_changes import network_changes
 from bikeseg_pipeline.report import wording
 from bikeseg_pipeline.report.section import Row
@@ -30,10 +32,12 @@ def weekly_trend(session: Session) -> list[Row]:
     if len(daily) < 14:
         return []
     found = network_changes(daily[:7], daily[7:]).set_index("measure").to_dict("index")
-    return [_worded(measure, found[measure]) for measure in MEASURES if measure in found][:SHOWN]
+    return [_worded(measure, found[measure], daily[measure]) for measure in MEASURES if measure in found][
+        :SHOWN
+    ]
 
 
-def _worded(measure: str, change: Row) -> Row:
+def _worded(measure: str, change: Row, daily: pd.Series) -> Row:
     def figure(value: float) -> str:
         if measure == "minutes_empty":
             return f"{wording.about(100 * value / DAY_MINUTES)}\N{NO-BREAK SPACE}%"
@@ -42,4 +46,12 @@ def _worded(measure: str, change: Row) -> Row:
     before, after = figure(change["before"]), figure(change["after"])
     rise = (change["after"] > change["before"]) - (change["after"] < change["before"])
     direction = rise if change["is_clear"] and before != after else 0
-    return {"name": MEASURES[measure], "before": before, "after": after, "direction": direction}
+    days = daily.astype(float).fillna(0)
+    bars = [round(100 * day / (days.max() or 1)) for day in days]
+    return {
+        "name": MEASURES[measure],
+        "before": before,
+        "after": after,
+        "direction": direction,
+        "daily": bars,
+    }

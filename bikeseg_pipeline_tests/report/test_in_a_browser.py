@@ -123,16 +123,23 @@ def test_the_crew_has_the_plan_and_the_forecast(demo, open_report):
     )
 
 
-def test_packed_arrays_come_out_as_they_went_in(town, open_report):
+def test_the_scripts_read_and_write_numbers_as_python_does(town, open_report):
     page, random = open_report(town), np.random.default_rng(0)
     for spread, decimals in [(100, 0), (255, 0), (3, 2), (700, 1), (70_000, 0), (1e6, 2)]:
         values = random.uniform(-spread / 5, spread, (3, 2, 5)).round(decimals)
         values[random.random(values.shape) < 0.2] = np.nan
         np.testing.assert_array_equal(page.evaluate("packed => unpack(packed)", pack(values)), values)
+    estimates = [0, 0.25, 9.96, 12.5, 125, *(10 ** random.uniform(-2, 5, 300)).round(2).tolist()]
+    written = page.evaluate("values => values.map(value => about(value, 'trip'))", estimates)
+    assert written == [wording.about(estimate, "trip") for estimate in estimates]
 
 
 def test_links_survive_a_reload(town, open_report):
-    page = open_report(town, "#analyst")
+    page = open_report(town)
+    go(page, "Crew")
+    page.go_back()
+    expect(page.locator(".view:visible")).to_have_id("manager")
+    go(page, "Analyst")
     find(page, "comercio")
     expect(page).to_have_url(re.compile("#analyst/station/s3$"))
     page.reload()
@@ -187,6 +194,7 @@ def test_search_forgives_spelling_and_says_how_many_match(town, open_report):
         "BJORVIKA": [401],
         "Av. da Liberdade": [402],
         "avenida da republica": [403],
+        "avenida republica": [403],
         "lodz": [404],
         "ohara street": [405],
         "車站": [406],

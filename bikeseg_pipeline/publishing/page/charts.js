@@ -37,7 +37,8 @@ const signalAxis = (signal, options = {}) =>
 const RESIZER = new ResizeObserver((entries) => {
   for (const { target } of entries) {
     const drawn = target.querySelector(".main-svg");
-    const isStale = drawn && target.clientWidth && Math.abs(drawn.getAttribute("width") - target.clientWidth) > 1;
+    const isStale =
+      drawn && target.clientWidth && Math.abs(drawn.getAttribute("width") - target.clientWidth) > 1;
     if (isStale && !target.layout.width) Plotly.Plots.resize(target);
   }
 });
@@ -78,7 +79,9 @@ function makeScalable(chart) {
     svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
 }
 
-const KINDS_KNOWN = [true, false].flatMap((isWorking, kind) => (DATA.is_working_day.includes(isWorking) ? [kind] : []));
+const KINDS_KNOWN = [true, false].flatMap((isWorking, kind) =>
+  DATA.is_working_day.includes(isWorking) ? [kind] : [],
+);
 
 /** The hours of a working day and of a day off side by side, each with the traces of `tracesOf(kind)`. */
 function drawByKind(id, tracesOf, yaxis, layout = {}) {
@@ -115,7 +118,11 @@ function band(x, low, high, colour, name) {
   const stretches = [[]];
   low.forEach((value, step) => (Number.isFinite(value) ? stretches.at(-1).push(step) : stretches.push([])));
   const outline = (out, back) =>
-    stretches.flatMap((steps) => [...steps.map((at) => out[at]), ...steps.map((at) => back[at]).reverse(), null]);
+    stretches.flatMap((steps) => [
+      ...steps.map((at) => out[at]),
+      ...steps.map((at) => back[at]).reverse(),
+      null,
+    ]);
   const look = { mode: "none", fill: "toself", fillcolor: translucent(colour, 0.18), hoverinfo: "skip" };
   return { x: outline(x, x), y: outline(low, high), name, ...look };
 }

@@ -31,7 +31,9 @@ const stationHash = (station) => `#station/${encodeURIComponent(station.station_
 /** As the template's macro makes it. */
 function stationLink(station) {
   const id = ` (${station.station_id})`;
-  const parts = station.name.endsWith(id) ? [station.name.slice(0, -id.length), element("small", {}, id)] : [station.name];
+  const parts = station.name.endsWith(id)
+    ? [station.name.slice(0, -id.length), element("small", {}, id)]
+    : [station.name];
   return element("a", { class: "station", href: stationHash(station) }, ...parts);
 }
 
@@ -45,7 +47,8 @@ function setTitle(id, title, remark) {
 /** Plotly reads tags in its labels, so names from the data go through this. */
 const plain = (text) => text.replace(/[&<>%]/g, (character) => `&#${character.charCodeAt(0)};`);
 
-const count = (number, noun) => number.toLocaleString("en") + (noun ? ` ${noun}${number === 1 ? "" : "s"}` : "");
+const count = (number, noun) =>
+  number.toLocaleString("en") + (noun ? ` ${noun}${number === 1 ? "" : "s"}` : "");
 /** An estimate to two significant digits, with a decimal only below ten. */
 function about(estimate, noun) {
   const digits = { maximumSignificantDigits: 2, maximumFractionDigits: 1, roundingPriority: "lessPrecision" };
@@ -54,7 +57,8 @@ function about(estimate, noun) {
 const percent = (share) => `${Math.round(100 * share)}\u00a0%`;
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 /** Names tend to differ at their ends, so it is the middle that goes. */
-const shortened = (text, letters) => (text.length > letters ? `${text.slice(0, letters / 2)}…${text.slice(1 - letters / 2)}` : text);
+const shortened = (text, letters) =>
+  text.length > letters ? `${text.slice(0, letters / 2)}…${text.slice(1 - letters / 2)}` : text;
 const twoDigits = (number) => String(number).padStart(2, "0");
 const clock = (hours) => `${twoDigits(Math.floor(hours))}:${twoDigits(Math.round((hours % 1) * 60))}`;
 const signed = (number, digits) =>
@@ -75,5 +79,6 @@ function translucent(colour, opacity) {
 // The file may be opened long after it was made, and a crew must not act on old readings unawares.
 for (const label of document.querySelectorAll("[data-age]")) {
   const hours = Math.floor((Date.now() - label.dataset.age) / 3600000);
-  if (hours >= 1) label.textContent = ` (${hours < 48 ? count(hours, "hour") : count(Math.floor(hours / 24), "day")} ago)`;
+  if (hours >= 1)
+    label.textContent = ` (${hours < 48 ? count(hours, "hour") : count(Math.floor(hours / 24), "day")} ago)`;
 }

@@ -28,8 +28,13 @@ function extent(values) {
 }
 
 function boxOf(points, kept = []) {
-  const along = (name) => [...extent(points.map((point) => point[name])), ...kept.map((point) => point[name])];
-  return Object.fromEntries(["x", "y"].map((name) => [name, [Math.min(...along(name)), Math.max(...along(name))]]));
+  const along = (name) => [
+    ...extent(points.map((point) => point[name])),
+    ...kept.map((point) => point[name]),
+  ];
+  return Object.fromEntries(
+    ["x", "y"].map((name) => [name, [Math.min(...along(name)), Math.max(...along(name))]]),
+  );
 }
 
 const WHOLE = boxOf(FRAMED);
@@ -41,7 +46,9 @@ class StationMap {
     this.canvas = element("div", { class: "canvas", role: "application", "aria-label": help, tabindex: 0 });
     this.streets = new Streets(() => this.render());
     const button = (label, text, onclick) =>
-      Object.assign(element("button", { type: "button", "aria-label": label, title: label }, text), { onclick });
+      Object.assign(element("button", { type: "button", "aria-label": label, title: label }, text), {
+        onclick,
+      });
     const buttons = [
       button("Zoom in", "+", () => this.zoom(0.5)),
       button("Zoom out", "−", () => this.zoom(2)),
@@ -64,7 +71,10 @@ class StationMap {
   listen(onPick) {
     const middleOf = (moved) =>
       ["xaxis", "yaxis"].map((name) => (moved[`${name}.range[0]`] + moved[`${name}.range[1]`]) / 2);
-    this.canvas.on("plotly_click", ({ points: [{ customdata }] }) => Number.isInteger(customdata) && onPick(customdata));
+    this.canvas.on(
+      "plotly_click",
+      ({ points: [{ customdata }] }) => Number.isInteger(customdata) && onPick(customdata),
+    );
     this.canvas.on("plotly_relayouting", (moved) => {
       const [[x, y], from] = [middleOf(moved), this.currentView()];
       this.streets.backdrop.style.translate = `${(from.x - x) / from.perPixel}px ${(y - from.y) / from.perPixel}px`;
@@ -117,7 +127,9 @@ class StationMap {
   }
 
   zoom(factor) {
-    this.look({ perPixel: Math.min(Math.max(this.currentView().perPixel * factor, CLOSEST_FIT / 8), 1 / 1024) });
+    this.look({
+      perPixel: Math.min(Math.max(this.currentView().perPixel * factor, CLOSEST_FIT / 8), 1 / 1024),
+    });
   }
 
   look(change) {
@@ -149,12 +161,20 @@ class StationMap {
     if (!width) return; // It is in a hidden view, and is drawn when it gets a size.
     const [view, { x, y }] = [this.currentView(), this.ranges()];
     const metresPerPixel = (view.perPixel * EQUATOR_METRES) / Math.cosh(2 * Math.PI * (view.y - 0.5));
-    const size = Math.max(5, Math.min(10, Math.sqrt((width * height) / FRAMED.length) / 4, 260 / metresPerPixel + 3));
+    const size = Math.max(
+      5,
+      Math.min(10, Math.sqrt((width * height) / FRAMED.length) / 4, 260 / metresPerPixel + 3),
+    );
     const ring = { symbol: "circle-open", size: size + 14, color: COLOURS.ink, line: { width: 2.5 } };
-    const pins = placePins(this.layers.flatMap((layer) => layer.pins ?? []), view.perPixel);
+    const pins = placePins(
+      this.layers.flatMap((layer) => layer.pins ?? []),
+      view.perPixel,
+    );
     const traces = [
       ...(this.streets.isShown ? [] : [walkingArea(metresPerPixel), stationNames(x, y, view.perPixel, pins)]),
-      ...this.layers.flatMap((layer) => (layer.pins ? pinTraces(pins) : (layer.trace ?? stationTrace(layer, size)))),
+      ...this.layers.flatMap((layer) =>
+        layer.pins ? pinTraces(pins) : (layer.trace ?? stationTrace(layer, size)),
+      ),
       ...(POINTS[this.ringed] ? [{ ...dots([this.ringed]), marker: ring, hoverinfo: "skip" }] : []),
     ];
     // On a phone, a finger scrolls the page until the reader zooms the map.

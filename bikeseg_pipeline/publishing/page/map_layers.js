@@ -33,7 +33,9 @@ function stationTrace({ places, colour, shape = "circle", size, name, remark, is
 
 /** Each pin stands a little off its station, at the first spot that covers neither another pin nor its station. */
 function placePins(places, perPixel) {
-  const pins = places.map((place, index) => ({ place, number: index + 1 })).filter(({ place }) => POINTS[place]);
+  const pins = places
+    .map((place, index) => ({ place, number: index + 1 }))
+    .filter(({ place }) => POINTS[place]);
   const taken = pins.map(({ place }) => POINTS[place]);
   return pins.map((pin) => {
     const { x, y } = POINTS[pin.place];
@@ -41,7 +43,8 @@ function placePins(places, perPixel) {
       const [angle, reach] = [((step + 0.5) * Math.PI) / 4, (24 + 14 * Math.floor(step / 8)) * perPixel];
       return { x: x + reach * Math.cos(angle), y: y + reach * Math.sin(angle) };
     });
-    const isFree = (spot) => taken.every((other) => Math.hypot(other.x - spot.x, other.y - spot.y) > 20 * perPixel);
+    const isFree = (spot) =>
+      taken.every((other) => Math.hypot(other.x - spot.x, other.y - spot.y) > 20 * perPixel);
     const spot = spots.find(isFree) ?? spots[0];
     taken.push(spot);
     return { ...pin, ...spot };
@@ -61,7 +64,16 @@ function pinTraces(pins) {
     hovertext: pins.map(({ place }) => plain(DATA.stations[place].name)),
     hoverinfo: "text",
   };
-  return [{ x: stems("x"), y: stems("y"), mode: "lines", line: { color: COLOURS.ink, width: 1 }, hoverinfo: "skip" }, heads];
+  return [
+    {
+      x: stems("x"),
+      y: stems("y"),
+      mode: "lines",
+      line: { color: COLOURS.ink, width: 1 },
+      hoverinfo: "skip",
+    },
+    heads,
+  ];
 }
 
 /** Without streets, the ground within a walk of a station gives the network its outline. */
@@ -74,13 +86,18 @@ function walkingArea(metresPerPixel) {
 function stationNames(x, y, perPixel, pins) {
   const CELL = 10;
   const LETTER = 5.8;
-  const cellOf = (point) => [point.x - x[0], point.y - y[0]].map((along) => Math.round(along / perPixel / CELL));
+  const cellOf = (point) =>
+    [point.x - x[0], point.y - y[0]].map((along) => Math.round(along / perPixel / CELL));
   const [columns, rows] = cellOf({ x: x[1], y: y[1] });
-  const taken = new Set([...LOCATED.map((place) => POINTS[place]), ...pins].map((point) => String(cellOf(point))));
+  const taken = new Set(
+    [...LOCATED.map((place) => POINTS[place]), ...pins].map((point) => String(cellOf(point))),
+  );
   const named = [];
   for (const place of LOCATED) {
     const [column, row] = cellOf(POINTS[place]);
-    const isCrowded = named.some((other) => Math.abs(other.column - column) < 13 && Math.abs(other.row - row) < 6);
+    const isCrowded = named.some(
+      (other) => Math.abs(other.column - column) < 13 && Math.abs(other.row - row) < 6,
+    );
     if (row < 4 || row > rows - 2 || isCrowded) continue;
     const text = DATA.stations[place].name.replace(/^\(.*?\)\s*(?=.)|\s*(\/|\s\().*/g, "");
     const length = Math.ceil((text.length * LETTER) / CELL) + 2;
@@ -105,12 +122,35 @@ function stationNames(x, y, perPixel, pins) {
 
 function scaleBar(metresPerPixel, width, height) {
   const most = 90 * metresPerPixel;
-  const metres = [5, 2, 1].map((lead) => lead * 10 ** Math.floor(Math.log10(most))).find((round) => round <= most);
+  const metres = [5, 2, 1]
+    .map((lead) => lead * 10 ** Math.floor(Math.log10(most)))
+    .find((round) => round <= most);
   const [left, right, y] = [10 / width, (10 + metres / metresPerPixel) / width, 10 / height];
   const onPaper = { xref: "paper", yref: "paper" };
   const text = metres >= 1000 ? `${metres / 1000} km` : `${metres} m`;
   return {
-    shapes: [{ ...onPaper, type: "line", x0: left, x1: right, y0: y, y1: y, line: { color: COLOURS.muted, width: 1.5 } }],
-    annotations: [{ ...onPaper, x: right, y, xanchor: "left", yanchor: "middle", text, showarrow: false, font: { size: 10 } }],
+    shapes: [
+      {
+        ...onPaper,
+        type: "line",
+        x0: left,
+        x1: right,
+        y0: y,
+        y1: y,
+        line: { color: COLOURS.muted, width: 1.5 },
+      },
+    ],
+    annotations: [
+      {
+        ...onPaper,
+        x: right,
+        y,
+        xanchor: "left",
+        yanchor: "middle",
+        text,
+        showarrow: false,
+        font: { size: 10 },
+      },
+    ],
   };
 }

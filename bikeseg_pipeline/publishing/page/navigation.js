@@ -7,16 +7,18 @@ const undrawn = new Set(DRAWINGS.filter(([id]) => byId(id)));
 let opener;
 
 function parsed(hash) {
-  const [, first, kind, id] = hash.match(/^#?(?!station\/|segment\/)([^/]*)\/?(?:(station|segment)\/(.*))?$/) ??
-    hash.match(/^#()(station|segment)\/(.*)$/) ?? [];
-  const target = byId(first);
+  const parts = (hash.slice(1) || VIEWS[0].id).split("/");
+  const isKind = (part) => ["station", "segment"].includes(part);
+  const target = isKind(parts[0]) ? null : byId(parts.shift());
   // Unlike decodeURIComponent, this survives an address that was cut short.
-  return { view: target?.closest(".view"), target, kind, id: new URLSearchParams(`id=${id ?? ""}`).get("id") };
+  const id = new URLSearchParams(`id=${parts.slice(1).join("/")}`).get("id");
+  return { view: target?.closest(".view"), target, kind: isKind(parts[0]) ? parts[0] : undefined, id };
 }
 
 function showView(view) {
   for (const each of VIEWS) each.classList.toggle("current", each === view);
-  for (const tab of document.querySelectorAll("#top nav a")) tab.ariaCurrent = tab.hash === `#${view.id}` ? "page" : null;
+  for (const tab of document.querySelectorAll("#top nav a"))
+    tab.ariaCurrent = tab.hash === `#${view.id}` ? "page" : null;
   for (const drawing of undrawn) {
     const [id, start] = drawing;
     if (!view.contains(byId(id))) continue;
@@ -36,16 +38,19 @@ function showPanel(kind, id) {
   if (!kind) return;
   const chosen = station ?? segment;
   panel.classList.toggle("is-unknown", !chosen);
-  byId("detail-name").replaceChildren(mark(segment ?? NO_SEGMENT), chosen?.name ?? `This report has no ${kind} ${id}`);
+  byId("detail-name").replaceChildren(
+    mark(segment ?? NO_SEGMENT),
+    chosen?.name ?? `This report has no ${kind} ${id}`,
+  );
   if (chosen) for (const fill of PANEL_PARTS) fill({ station, place, segment });
   panel.scrollTop = 0;
   panel.focus({ preventScroll: true });
 }
 
 function navigate() {
-  document.querySelector(":popover-open")?.hidePopover();
+  for (const list of document.querySelectorAll("[popover]")) list.hidePopover?.();
   const before = currentView();
-  const { view = before, target, kind, id } = parsed(location.hash);
+  const { view, target, kind, id } = parsed(location.hash);
   showView(view ?? before);
   if (kind) history.replaceState(null, "", `#${currentView().id}/${kind}/${encodeURIComponent(id)}`);
   if (view && target && target !== view) target.scrollIntoView();
@@ -61,7 +66,9 @@ function closePanel() {
 
 for (const contents of document.querySelectorAll(".contents")) {
   const headings = [...contents.closest(".view").querySelectorAll("section[id] h2")];
-  contents.append(...headings.map((h2) => element("a", { href: `#${h2.closest("section").id}` }, h2.textContent)));
+  contents.append(
+    ...headings.map((h2) => element("a", { href: `#${h2.closest("section").id}` }, h2.textContent)),
+  );
 }
 byId("close-panel").onclick = closePanel;
 addEventListener("keydown", ({ key, target }) => {

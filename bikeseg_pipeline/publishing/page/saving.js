@@ -1,7 +1,14 @@
 // Saving a chart or a sketch as an SVG file that stands alone: with its title, its legend and its source.
 
 const saveButton = (onclick) =>
-  Object.assign(element("button", { type: "button", class: "save", "aria-label": "Save as SVG", title: "Save as SVG" }, "↓ SVG"), { onclick });
+  Object.assign(
+    element(
+      "button",
+      { type: "button", class: "save", "aria-label": "Save as SVG", title: "Save as SVG" },
+      "↓ SVG",
+    ),
+    { onclick },
+  );
 
 function offerSaving(picture, save) {
   picture.querySelector(":scope > .save")?.remove();
@@ -13,8 +20,12 @@ function offerSaving(picture, save) {
 /** The last heading before a picture, and in the panel also whom it is about. */
 function titleOf(picture) {
   const headings = [...picture.closest(".view, #panel").querySelectorAll("h2, h3, h4")];
-  const heading = headings.findLast((each) => each.compareDocumentPosition(picture) & Node.DOCUMENT_POSITION_FOLLOWING);
-  const text = [...heading.childNodes].filter((node) => node.tagName !== "SMALL").map((node) => node.textContent);
+  const heading = headings.findLast(
+    (each) => each.compareDocumentPosition(picture) & Node.DOCUMENT_POSITION_FOLLOWING,
+  );
+  const text = [...heading.childNodes]
+    .filter((node) => node.tagName !== "SMALL")
+    .map((node) => node.textContent);
   const owner = picture.closest("#panel") ? `${byId("detail-name").textContent}: ` : "";
   return (owner + text.join("")).replace(/\s+/g, " ").trim();
 }
@@ -62,16 +73,23 @@ function saveSketch(sketch) {
   const title = titleOf(sketch);
   const svg = sketch.querySelector("svg").cloneNode(true);
   const { width, height } = svg.viewBox.baseVal;
-  const caption = (text, y, size) => {
-    const made = document.createElementNS(svg.namespaceURI, "text");
-    // About half a letter's height is its width.
-    const attributes = { x: 4, y, "font-size": Math.min(size, (1.8 * width) / text.length), fill: COLOURS.ink };
+  const shape = (tag, attributes, textContent = "") => {
+    const made = Object.assign(document.createElementNS(svg.namespaceURI, tag), { textContent });
     for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-    return Object.assign(made, { textContent: text });
+    return made;
   };
-  svg.append(caption(title, -18, 12), caption(DATA.source, -5, 8));
-  svg.setAttribute("viewBox", `0 -34 ${width} ${height + 34}`);
-  svg.setAttribute("height", height + 34);
+  // A letter is about half as wide as it is high.
+  const caption = (text, y, size, fill) =>
+    shape("text", { x: 8, y, "font-size": Math.min(size, (1.85 * width) / (text.length || 1)), fill }, text);
+  const frame = { x: 0, y: -38, width: width + 8, height: height + 56 };
+  svg.prepend(shape("rect", { ...frame, fill: "#fff" }));
+  svg.append(
+    caption(title, -20, 12, COLOURS.ink),
+    caption(sketch.ariaLabel ?? "", -7, 8, COLOURS.muted),
+    caption(DATA.source, height + 10, 7, COLOURS.muted),
+  );
+  svg.setAttribute("viewBox", Object.values(frame).join(" "));
+  for (const side of ["width", "height"]) svg.setAttribute(side, 2 * frame[side]);
   download(title, `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}`);
 }
 

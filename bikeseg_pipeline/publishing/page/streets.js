@@ -41,14 +41,19 @@ class Streets {
     } catch {
       return this.backdrop.remove();
     }
-    const links = Object.entries(STREET_CREDITS).map(([text, href]) => element("a", { href, rel: "noopener" }, text));
+    const links = Object.entries(STREET_CREDITS).map(([text, href]) =>
+      element("a", { href, rel: "noopener" }, text),
+    );
     this.credit.append(...links.flatMap((link) => [link, " "]));
     this.isShown = true;
     this.onShown();
   }
 
   async draw({ x, y, perPixel }) {
-    const center = { lon: 360 * (x - 0.5), lat: (Math.atan(Math.sinh(2 * Math.PI * (y - 0.5))) * 180) / Math.PI };
+    const center = {
+      lon: 360 * (x - 0.5),
+      lat: (Math.atan(Math.sinh(2 * Math.PI * (y - 0.5))) * 180) / Math.PI,
+    };
     const layout = {
       width: this.backdrop.clientWidth,
       height: this.backdrop.clientHeight,
@@ -57,6 +62,8 @@ class Streets {
       map: { style: this.style, center, zoom: -Math.log2(perPixel * WORLD_PIXELS) },
     };
     // Only a static map keeps its picture for the printer.
-    return Plotly.react(this.backdrop, [{ type: "scattermap", lat: [], lon: [] }], layout, { staticPlot: true });
+    return Plotly.react(this.backdrop, [{ type: "scattermap", lat: [], lon: [] }], layout, {
+      staticPlot: true,
+    });
   }
 }

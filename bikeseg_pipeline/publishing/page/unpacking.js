@@ -13,7 +13,8 @@ function unpack({ packed, shape, width, offset, decimals }) {
 }
 
 for (const holder of [DATA, ...Object.values(DATA).filter((value) => value?.constructor === Object)]) {
-  for (const [name, value] of Object.entries(holder)) if (value?.packed !== undefined) holder[name] = unpack(value);
+  for (const [name, value] of Object.entries(holder))
+    if (value?.packed !== undefined) holder[name] = unpack(value);
 }
 for (const name of Object.keys(DATA).filter((key) => key.startsWith("stations."))) {
   DATA[name].forEach((curve, place) => {

@@ -8,7 +8,9 @@ function drawTargets({ station }) {
   const x = range(24).flatMap((hour) => [hour, hour + 1]);
   const tracesOf = (kind) => {
     const [best, low, high] = ["target", "target_low", "target_high"].map((name) => station[name][kind]);
-    const hovertext = stepped(best.map((bikes, at) => `${clock(at)}: ${count(bikes, "bike")}, or ${low[at]} to ${high[at]}`));
+    const hovertext = stepped(
+      best.map((bikes, at) => `${clock(at)}: ${count(bikes, "bike")}, or ${low[at]} to ${high[at]}`),
+    );
     const line = { color: COLOURS.ink, width: 2 };
     return [
       band(x, stepped(low), stepped(high), COLOURS.ink, "nearly as good"),
@@ -22,10 +24,17 @@ function drawTargets({ station }) {
 function drawLosses({ station }) {
   byId("losses").hidden = !station?.lost_empty;
   if (!station?.lost_empty) return;
-  const sides = Object.entries({ empty: "no bike", full: "no free dock" }).filter(([side]) => station[`lost_${side}`]);
+  const sides = Object.entries({ empty: "no bike", full: "no free dock" }).filter(
+    ([side]) => station[`lost_${side}`],
+  );
   const tracesOf = (kind) =>
     sides.map(([side, name]) =>
-      hourBars(station[`lost_${side}`][kind], COLOURS[side], name, (riders) => `${name} for ${about(riders, "rider")}`),
+      hourBars(
+        station[`lost_${side}`][kind],
+        COLOURS[side],
+        name,
+        (riders) => `${name} for ${about(riders, "rider")}`,
+      ),
     );
   const yaxis = axis({ nticks: 4, autorangeoptions: { minallowed: 0, include: 1 } });
   drawByKind("lost-hours", tracesOf, yaxis, { barmode: "stack", bargap: 0.15 });

@@ -6,9 +6,21 @@ const LIKELY_LISTED = 7;
 function slotAxis(chart, options = {}) {
   const { slots } = DATA.forecast;
   const every = chart.clientWidth > 700 ? 3 : 6;
-  const tickvals = range(slots.length).filter((slot) => slots[slot].endsWith(":00") && slots[slot].slice(-5, -3) % every === 0);
-  const ticktext = tickvals.map((slot) => (slots[slot].endsWith("00:00") ? slots[slot].slice(0, 3) : slots[slot].slice(-5)));
-  return axis({ range: [0, slots.length - 1], tickvals, ticktext, tickangle: 0, zeroline: false, automargin: false, ...options });
+  const tickvals = range(slots.length).filter(
+    (slot) => slots[slot].endsWith(":00") && slots[slot].slice(-5, -3) % every === 0,
+  );
+  const ticktext = tickvals.map((slot) =>
+    slots[slot].endsWith("00:00") ? slots[slot].slice(0, 3) : slots[slot].slice(-5),
+  );
+  return axis({
+    range: [0, slots.length - 1],
+    tickvals,
+    ticktext,
+    tickangle: 0,
+    zeroline: false,
+    automargin: false,
+    ...options,
+  });
 }
 
 const slotCurve = (y, color, name, label, more = {}) => ({
@@ -33,14 +45,21 @@ function shortage(station, side, slot) {
 /** The network's outlook in each slot, as curves. */
 function outlookCurves() {
   const { slots, has_bikes: hasBikes } = DATA.forecast;
-  const total = (valueOf) => slots.map((_, slot) => DATA.stations.reduce((sum, station) => sum + valueOf(station, slot), 0));
+  const total = (valueOf) =>
+    slots.map((_, slot) => DATA.stations.reduce((sum, station) => sum + valueOf(station, slot), 0));
   if (!hasBikes) {
     const trips = total((station, slot) => station.departures?.[slot] || 0);
     return [slotCurve(trips, COLOURS.ink, "trips", (value) => about(value, "trip"), shaded(COLOURS.ink))];
   }
   return ["empty", "full"].map((side) => {
     const expected = total((station, slot) => shortage(station, side, slot) / 100);
-    return slotCurve(expected, COLOURS[side], side, (value) => `${about(value, "station")} ${side}`, shaded(COLOURS[side]));
+    return slotCurve(
+      expected,
+      COLOURS[side],
+      side,
+      (value) => `${about(value, "station")} ${side}`,
+      shaded(COLOURS[side]),
+    );
   });
 }
 
@@ -50,7 +69,9 @@ function startForecast() {
   const map = byId("forecast-map") && new StationMap(byId("forecast-map"));
   const places = range(DATA.stations.length);
   const at = (place, side, slot) => shortage(DATA.stations[place], side, slot);
-  const worst = places.map((place) => Math.max(...sides.flatMap((side) => slots.map((_, slot) => at(place, side, slot)))));
+  const worst = places.map((place) =>
+    Math.max(...sides.flatMap((side) => slots.map((_, slot) => at(place, side, slot)))),
+  );
   const most = hasBikes ? 100 : Math.max(...worst, 1);
   const written = (value) => (hasBikes ? chance(value) : about(value, "bike"));
   const curves = outlookCurves();
@@ -61,10 +82,21 @@ function startForecast() {
     const layers = sides.map((side, other) => {
       const value = (place) => at(place, side, slot);
       const ranked = places.filter((place) => value(place) >= most / 10).sort((a, b) => value(b) - value(a));
-      const rows = ranked.slice(0, LIKELY_LISTED).map((place) =>
-        element("tr", {}, element("th", { scope: "row" }, stationLink(DATA.stations[place])), element("td", {}, written(value(place)))),
+      const rows = ranked
+        .slice(0, LIKELY_LISTED)
+        .map((place) =>
+          element(
+            "tr",
+            {},
+            element("th", { scope: "row" }, stationLink(DATA.stations[place])),
+            element("td", {}, written(value(place))),
+          ),
+        );
+      const none = element(
+        "tr",
+        {},
+        element("td", { class: "note", colspan: 2 }, `None reaches ${written(most / 10)}.`),
       );
-      const none = element("tr", {}, element("td", { class: "note", colspan: 2 }, `None reaches ${written(most / 10)}.`));
       byId(`likely-${side}`).replaceChildren(...(rows.length ? rows : [none]));
       const widest = Math.max(11, Math.min(22, 300 / Math.sqrt(LOCATED.length)));
       return {
@@ -72,7 +104,10 @@ function startForecast() {
         name: hasBikes ? `chance of ${side}` : `${other ? "gaining" : "losing"} bikes`,
         colour: (place) => translucent(COLOURS[side], 0.35 + (0.6 * value(place)) / most),
         size: (place) => widest * Math.sqrt(value(place) / most),
-        remark: (place) => (hasBikes ? `${written(value(place))} chance of ${side}` : `${other ? "gains" : "loses"} ${written(value(place))} an hour`),
+        remark: (place) =>
+          hasBikes
+            ? `${written(value(place))} chance of ${side}`
+            : `${other ? "gains" : "loses"} ${written(value(place))} an hour`,
       };
     });
     const marked = new Set(layers.flatMap((layer) => layer.places));
@@ -82,7 +117,17 @@ function startForecast() {
       xaxis: slotAxis(outlook),
       yaxis: axis({ nticks: 3, rangemode: "tozero", automargin: false }),
       hovermode: "x",
-      shapes: [{ type: "line", x0: slot, x1: slot, yref: "paper", y0: 0, y1: 1, line: { color: COLOURS.ink, width: 1.5 } }],
+      shapes: [
+        {
+          type: "line",
+          x0: slot,
+          x1: slot,
+          yref: "paper",
+          y0: 0,
+          y1: 1,
+          line: { color: COLOURS.ink, width: 1.5 },
+        },
+      ],
     });
   }
 
@@ -110,16 +155,28 @@ function drawStationForecast({ station }) {
   if (!station.bikes) {
     const curves = Object.entries({ departures: "empty", arrivals: "full" })
       .filter(([name]) => station[name])
-      .map(([name, side]) => slotCurve(station[name], COLOURS[side], name, (trips) => `${about(trips)} ${name} an hour`));
-    return draw(chart, curves, { ...layout, xaxis: slotAxis(chart), yaxis: axis({ nticks: 5, rangemode: "tozero" }) });
+      .map(([name, side]) =>
+        slotCurve(station[name], COLOURS[side], name, (trips) => `${about(trips)} ${name} an hour`),
+      );
+    return draw(chart, curves, {
+      ...layout,
+      xaxis: slotAxis(chart),
+      yaxis: axis({ nticks: 5, rangemode: "tozero" }),
+    });
   }
   const chances = ["empty", "full"]
     .filter((side) => station[`p_${side}`])
     .map((side) =>
-      slotCurve(station[`p_${side}`], COLOURS[side], `chance of ${side}`, (value) => `${chance(value)} ${side}`, {
-        ...shaded(COLOURS[side]),
-        yaxis: "y2",
-      }),
+      slotCurve(
+        station[`p_${side}`],
+        COLOURS[side],
+        `chance of ${side}`,
+        (value) => `${chance(value)} ${side}`,
+        {
+          ...shaded(COLOURS[side]),
+          yaxis: "y2",
+        },
+      ),
     );
   const traces = [
     band(range(station.bikes.length), station.bikes_low, station.bikes_high, COLOURS.ink, "8 times in 10"),
@@ -147,7 +204,14 @@ function drawScores() {
     const traces = Object.entries(LINES).map(([name, line]) => {
       const own = rows.filter((row) => row.method === name);
       const hovertemplate = `${name}, %{x}: %{y:.3~r}<extra></extra>`;
-      return { x: own.map((row) => row.horizon), y: own.map((row) => row[measure]), name, mode: "lines+markers", line, hovertemplate };
+      return {
+        x: own.map((row) => row.horizon),
+        y: own.map((row) => row[measure]),
+        name,
+        mode: "lines+markers",
+        line,
+        hovertemplate,
+      };
     });
     draw(chart, traces, {
       xaxis: axis({ title: "How far ahead", type: "category", showgrid: false, tickangle: 0 }),

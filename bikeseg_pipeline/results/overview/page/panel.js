@@ -3,14 +3,26 @@
 const SLOT_HOURS = range(72).map((slot) => (slot + 0.5) / 3);
 const SLOT_TIMES = range(72).map((slot) => clock(slot / 3));
 
-const tableRow = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, ...(cell || ["–"]))));
+const tableRow = (tag, cells) =>
+  element("tr", {}, ...cells.map((cell) => element(tag, {}, ...(cell || ["–"]))));
 
 function describeStation(station, segment) {
-  const told = [`Id ${station.station_id}${station.capacity ? `, ${count(station.capacity, "dock")}` : ""}. `];
-  if (!segment) told.push(`It has no segment${station.left_out_reason ? `: ${station.left_out_reason}` : ""}. `);
+  const told = [
+    `Id ${station.station_id}${station.capacity ? `, ${count(station.capacity, "dock")}` : ""}. `,
+  ];
+  if (!segment)
+    told.push(`It has no segment${station.left_out_reason ? `: ${station.left_out_reason}` : ""}. `);
   else if (station.confidence === null) told.push("In ", segmentLink(segment), ". ");
-  else told.push("In ", segmentLink(segment), `, with a ${percent(station.confidence)} chance that other weeks agree. `);
-  if (station.role) told.push(`Its own role: ${station.role}${station.stock_level ? `, with ${station.stock_level} stock` : ""}.`);
+  else
+    told.push(
+      "In ",
+      segmentLink(segment),
+      `, with a ${percent(station.confidence)} chance that other weeks agree. `,
+    );
+  if (station.role)
+    told.push(
+      `Its own role: ${station.role}${station.stock_level ? `, with ${station.stock_level} stock` : ""}.`,
+    );
   return told;
 }
 
@@ -18,18 +30,37 @@ function describeSegment(segment) {
   const typical = DATA.stations[PLACES.get(segment.typical_station_id)];
   const chances = membersOf(segment).map((place) => DATA.stations[place].confidence);
   const sure = `The chance that other weeks place a station here too is ${percent(segment.confidence)} on average, and ${percent(Math.min(...chances))} at the lowest.`;
-  return [count(segment.stations, "station"), ", such as ", stationLink(typical), ". ", segment.confidence === null ? "" : sure];
+  return [
+    count(segment.stations, "station"),
+    ", such as ",
+    stationLink(typical),
+    ". ",
+    segment.confidence === null ? "" : sure,
+  ];
 }
 
-const membersOf = (segment) => range(DATA.stations.length).filter((place) => segmentOf(DATA.stations[place]) === segment);
+const membersOf = (segment) =>
+  range(DATA.stations.length).filter((place) => segmentOf(DATA.stations[place]) === segment);
 
 function describe({ station, segment }) {
-  byId("detail-about").replaceChildren(...(station ? describeStation(station, segment) : describeSegment(segment)));
+  byId("detail-about").replaceChildren(
+    ...(station ? describeStation(station, segment) : describeSegment(segment)),
+  );
   const habits = station ? [] : segment.habits.replace(/\.$/, "").split("; ");
   byId("detail-habits").replaceChildren(...habits.map((habit) => element("p", {}, `${capital(habit)}.`)));
-  const { lost_trips: lost, lost_trips_low: low, lost_trips_high: high, empty_time, full_time } = station ?? {};
+  const {
+    lost_trips: lost,
+    lost_trips_low: low,
+    lost_trips_high: high,
+    empty_time,
+    full_time,
+  } = station ?? {};
   const tiles = [
-    ["Trips lost", Number.isFinite(lost) && about(lost), lost >= 0.05 ? `a day (${about(low)} to ${about(high)})` : "a day"],
+    [
+      "Trips lost",
+      Number.isFinite(lost) && about(lost),
+      lost >= 0.05 ? `a day (${about(low)} to ${about(high)})` : "a day",
+    ],
     ["Empty", empty_time, "a day"],
     ["Full", full_time, "a day"],
   ].filter(([, value]) => value);
@@ -72,13 +103,18 @@ function drawNeeds({ station, segment }) {
     const sides = ["empty", "full"].filter((side) => chosen[side]);
     const unknown = (kind) => chosen.empty[kind].map((minutes) => (Number.isNaN(minutes) ? 1 : NaN));
     const tracesOf = (kind) => [
-      ...sides.map((side) => hourBars(chosen[side][kind], COLOURS[side], side, (m) => `${side} for ${m} min`)),
+      ...sides.map((side) =>
+        hourBars(chosen[side][kind], COLOURS[side], side, (m) => `${side} for ${m} min`),
+      ),
       { ...hourBars(unknown(kind), COLOURS.rule, undefined, () => "no readings"), yaxis: "y2" },
     ];
     const yaxis = axis({ ticksuffix: " min", nticks: 4, autorangeoptions: { minallowed: 0, include: 10 } });
     const hasGaps = KINDS_KNOWN.some((kind) => unknown(kind).includes(1));
     setTitle("hours-title", "Outages", "minutes in each hour");
-    byId("hours-key").replaceChildren(...sides.map((side) => key(side, side)), hasGaps ? key("rule", "no readings") : "");
+    byId("hours-key").replaceChildren(
+      ...sides.map((side) => key(side, side)),
+      hasGaps ? key("rule", "no readings") : "",
+    );
     const yaxis2 = { overlaying: "y", range: [0, 1], visible: false, fixedrange: true };
     drawByKind("outage-hours", tracesOf, yaxis, { barmode: "stack", bargap: 0.15, yaxis2 });
   } else {
@@ -86,7 +122,9 @@ function drawNeeds({ station, segment }) {
     const colours = (kind) => flows[kind].map((flow) => (flow < 0 ? COLOURS.empty : COLOURS.full));
     setTitle("hours-title", "Net flow", "bikes in each hour");
     byId("hours-key").replaceChildren(key("empty", "lost"), key("full", "gained"));
-    const tracesOf = (kind) => [hourBars(flows[kind], colours(kind), undefined, (flow) => `${signed(flow, 1)} bikes`)];
+    const tracesOf = (kind) => [
+      hourBars(flows[kind], colours(kind), undefined, (flow) => `${signed(flow, 1)} bikes`),
+    ];
     drawByKind("outage-hours", tracesOf, axis({ nticks: 5 }), { bargap: 0.15 });
   }
   listFigures(chosen);
@@ -94,7 +132,8 @@ function drawNeeds({ station, segment }) {
 
 function listFigures({ needs, stations }) {
   const outage = (side) => (day) => day[`${side}_time`] && [day[`${side}_time`]];
-  const gain = (peak) => (day) => day[peak] !== null && [`${signed(day[peak], Math.abs(day[peak]) < 10 ? 1 : 0)} bikes`];
+  const gain = (peak) => (day) =>
+    day[peak] !== null && [`${signed(day[peak], Math.abs(day[peak]) < 10 ? 1 : 0)} bikes`];
   const figures = [
     ["Empty, in a day", outage("empty")],
     ["Full, in a day", outage("full")],
@@ -118,7 +157,9 @@ function listMembers({ station, segment }) {
   setTitle("members-title", "Its stations", hasConfidence ? "the surest first" : "by name");
   byId("members-list").replaceChildren(
     ...(hasConfidence ? [tableRow("th", [["Station"], ["Chance"]])] : []),
-    ...members.map((member) => tableRow("td", [[stationLink(member)], [hasConfidence ? percent(member.confidence) : ""]])),
+    ...members.map((member) =>
+      tableRow("td", [[stationLink(member)], [hasConfidence ? percent(member.confidence) : ""]]),
+    ),
   );
   if (!byId("members-map")) return;
   membersMap ??= new StationMap(byId("members-map"));

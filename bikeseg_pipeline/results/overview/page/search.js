@@ -5,8 +5,15 @@ const MATCHES_SHOWN = 50;
 const PLAIN_LETTERS = { ø: "o", æ: "ae", œ: "oe", ß: "ss", đ: "d", ð: "d", þ: "th", ł: "l", ı: "i", ħ: "h" };
 
 function wordsOf(text) {
-  const unaccented = text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f'’]/g, "");
-  return unaccented.replace(/\P{ASCII}/gu, (letter) => PLAIN_LETTERS[letter] ?? letter).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  const unaccented = text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[\u0300-\u036f'’]/g, "");
+  return (
+    unaccented
+      .replace(/\P{ASCII}/gu, (letter) => PLAIN_LETTERS[letter] ?? letter)
+      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
+  );
 }
 
 const isSubsequence = (short, long) => new RegExp(`^${[...short].join(".*")}`, "u").test(long);
@@ -21,7 +28,7 @@ function wordDistance(wanted, word) {
   return short.length <= 4 && isSubsequence(short, long) ? 3 : Infinity;
 }
 
-/** The places of the stations that match, the best first. Looser matches count only where there is no closer one. */
+/** The places of the stations that match, the best first. */
 function findStations(query, index) {
   const wanted = wordsOf(query);
   const found = index.map((words, place) => {
@@ -33,19 +40,26 @@ function findStations(query, index) {
     const isExcused = missed.length < wanted.length - 1 && missed.every((word) => /^\D{1,3}$/.test(word));
     const tier = missed.length ? (isExcused ? 2 : Infinity) : Number(distances.includes(3));
     const distance = distances.filter(Number.isFinite).reduce((sum, each) => sum + each, 0);
-    return { place, tier: isExact ? 0 : wanted.length ? tier : Infinity, cost: isExact ? -1 : distance + words.length / 100 };
+    return {
+      place,
+      tier: isExact ? 0 : wanted.length ? tier : Infinity,
+      cost: isExact ? -1 : distance + words.length / 100,
+    };
   });
-  const best = Math.min(2, ...found.map(({ tier }) => tier));
+  // A single word resembles too many, so its loose matches count only if there is no close one.
+  const loosest = wanted.length > 1 ? 2 : Math.min(2, ...found.map(({ tier }) => tier));
   return found
-    .filter(({ tier }) => tier === best)
-    .sort((a, b) => a.cost - b.cost)
+    .filter(({ tier }) => tier <= loosest)
+    .sort((a, b) => a.tier - b.tier || a.cost - b.cost)
     .map(({ place }) => place);
 }
 
 function startSearch() {
   const [input, list] = [byId("search"), byId("matches")];
   // A long id is found only by its beginning, or the pieces of a UUID would answer every search for a number.
-  const index = DATA.stations.map(({ station_id: id, name }) => wordsOf(id.length > 10 ? name : `${name} ${id}`));
+  const index = DATA.stations.map(({ station_id: id, name }) =>
+    wordsOf(id.length > 10 ? name : `${name} ${id}`),
+  );
   let active = 0;
 
   function open(isOpen) {
@@ -63,7 +77,8 @@ function startSearch() {
 
   function search() {
     const query = input.value.trim();
-    const byLongId = query.length < 6 ? [] : [...PLACES].flatMap(([id, place]) => (id.startsWith(query) ? [place] : []));
+    const byLongId =
+      query.length < 6 ? [] : [...PLACES].flatMap(([id, place]) => (id.startsWith(query) ? [place] : []));
     const found = [...new Set([...findStations(query, index), ...byLongId])];
     const options = found.slice(0, MATCHES_SHOWN).map((place) => {
       const station = DATA.stations[place];

@@ -20,7 +20,9 @@ function drawHotspots() {
   map.show([{ places: LOCATED.filter((place) => !rowAt.has(place)), isFaint: true }, ...layers, { pins }]);
   // A network of several towns opens on those that have four fifths of the trouble.
   let sum = 0;
-  const bulk = rows.map(({ place }) => place).filter((place) => (sum += rowAt.get(place).total / most) <= 0.8 * area);
+  const bulk = rows
+    .map(({ place }) => place)
+    .filter((place) => (sum += rowAt.get(place).total / most) <= 0.8 * area);
   map.closeIn(bulk, pins);
 }
 
