@@ -79,6 +79,14 @@ def test_unknown_hours_do_not_count_as_served(city):
     assert found == {"whole": 16 * 60, "patchy": 16 * 60, "glimpsed": None}
 
 
+def test_trips_alone_show_no_outage(city):
+    times = pd.date_range("2024-04-08", periods=96, freq="30min")
+    trips = pd.DataFrame({"started_at": times, "ended_at": times + pd.Timedelta("10min")})
+    city.write("trips.csv", trips.assign(start_station_id="a", end_station_id="b").to_csv(index=False))
+    city.run(up_to=["station_rebalancing"])
+    assert city.rows("SELECT minutes_empty, minutes_full FROM station_rebalancing") == [(None, None)] * 2
+
+
 def test_one_station_has_biclusters_and_a_reason_for_no_segments(city):
     city.write("one.csv", commuters(NEXT_WEEK, ["home"], []))
     city.run()

@@ -28,7 +28,7 @@ opening AS (
 totals AS (
     SELECT owner, day_kind, if(
         2 * count(COLUMNS(['minutes_empty', 'minutes_full'])) >= open_hours,
-        least(round(open_hours * avg(COLUMNS(['minutes_empty', 'minutes_full'])::DECIMAL(18, 2)), 2), 1440),
+        round(open_hours * avg(COLUMNS(['minutes_empty', 'minutes_full'])::DECIMAL(18, 2)), 2),
         NULL
     )
     FROM $hours JOIN opening USING (day_kind)
