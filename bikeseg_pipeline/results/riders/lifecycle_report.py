@@ -25,6 +25,13 @@ def lifecycle_months(session: Session, months: int) -> list[Row]:
     return [_month(list(own)) for _, own in groupby(rows, itemgetter("month"))]
 
 
+def withheld_months(session: Session, months: int) -> list[str]:
+    """Those of the latest months that have riders, but no count that may be published."""
+    latest = "FROM (SELECT month FROM rider_months ORDER BY month DESC LIMIT $months)"
+    found = session.column(f"{latest} ANTI JOIN rider_lifecycle USING (month) ORDER BY month", months=months)
+    return [wording.month(month) for month in found]
+
+
 def _month(rows: list[Row]) -> Row:
     first, stages, riding = rows[0], dict[str, int](), dict[str, Row]()
     for row in rows:

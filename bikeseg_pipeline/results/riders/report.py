@@ -5,7 +5,7 @@ from bikeseg_pipeline.figures.palette import STAGE_COLOURS
 from bikeseg_pipeline.report import sketches, wording
 from bikeseg_pipeline.report.section import Content, Row, Section
 from bikeseg_pipeline.report.showcase import PICTURES, Showcase
-from bikeseg_pipeline.results.riders.lifecycle_report import lifecycle_months
+from bikeseg_pipeline.results.riders.lifecycle_report import lifecycle_months, withheld_months
 from bikeseg_pipeline.results.riders.tables import RIDER_SEGMENT_PROFILES, RIDER_SEGMENTS
 from bikeseg_pipeline.warehouse.query import sql_files
 from bikeseg_pipeline.warehouse.session import Session
@@ -49,7 +49,9 @@ def _content(session: Session, page: Row) -> Content:
     ]
     data = {"rider_months": months, "rider_stages": bars, "stage_colours": STAGE_COLOURS}
     headline = f"{wording.count(len(months[0]['segments']), 'kind')} of rider" if months else None
-    return Content(data, {"lifecycle": lifecycle}, headline)
+    return Content(
+        data, {"lifecycle": lifecycle, "withheld_months": withheld_months(session, MONTHS_SHOWN)}, headline
+    )
 
 
 SECTION = Section(_content)

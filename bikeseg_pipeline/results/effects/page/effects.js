@@ -48,7 +48,7 @@ function drawDaily(places) {
   const isKnown = (at) => DATA.day_types.some(({ name }) => name === daily.kind[at]);
   const kinds = [
     ...DATA.day_types.map(({ name, colour }) => [name, colour, (at) => daily.kind[at] === name]),
-    [DATA.day_types.length ? "not analysed" : "days", COLOURS.none, (at) => !isKnown(at)],
+    [DATA.day_types.length ? "not analysed" : "each day", COLOURS.none, (at) => !isKnown(at)],
   ];
   const bars = kinds.map(([name, color, isOfKind]) => ({
     ...points(places.filter(isOfKind), (at) => daily.activity[at]),
