@@ -6,6 +6,7 @@ import pickle
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from bikeseg_pipeline.errors import BikesegError
@@ -24,6 +25,13 @@ def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     limit = os.environ.get("NUMBA_NUM_THREADS", "")
     return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
+
+
+def one_native_thread() -> AbstractContextManager:
+    """Keeps BLAS and OpenMP to one thread. On small arrays, theirs only spin, and hold up our own."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1)
 
 
 def parallel_map(

@@ -231,6 +231,14 @@ def test_riders_are_segmented_and_others_placed_from_times_alone():
     assert {heatmap.z[6][15] for heatmap in model.plot().data} == {None, 100}
 
 
+def test_riders_in_chunks_are_segmented_and_described_alike(monkeypatch):
+    whole = RiderSegmenter().fit(rides(0, 0))
+    monkeypatch.setattr("bikeseg_pipeline.analysis.riders.counts.CHUNK_RIDERS", 33)
+    in_chunks = RiderSegmenter().fit(rides(0, 0))
+    pd.testing.assert_frame_equal(in_chunks.segments_, whole.segments_)
+    pd.testing.assert_frame_equal(in_chunks.month_.signatures, whole.month_.signatures)
+
+
 def test_demand_from_trips_alone_is_their_rate():
     starts = pd.date_range("2024-04-01 00:05", periods=14 * 48, freq="30min")
     trips = pd.DataFrame({"start_station_id": 1, "started_at": starts, "end_station_id": 2.0})

@@ -20,6 +20,7 @@ from bikeseg_pipeline.analysis.biclustering.options import BiclusterOptions
 from bikeseg_pipeline.analysis.biclustering.searches import Search
 from bikeseg_pipeline.analysis.biclustering.sweep import elbow_delta, sweep_deltas
 from bikeseg_pipeline.analysis.day_curves import day_curves
+from bikeseg_pipeline.analysis.parallel import one_native_thread
 from bikeseg_pipeline.analysis.series_frame import signal_of
 from bikeseg_pipeline.analysis.station_signal import NamedSignal
 from bikeseg_pipeline.analysis.user_frames import checked_options, with_plain_ids
@@ -90,13 +91,15 @@ class StationBiclustering(BaseEstimator):
     def fit_signal(self, named: NamedSignal, weather: pd.DataFrame, cache_folder: Path | None = None) -> Self:
         """As `fit`, on the series as an array and the weather of its days."""
         options = checked_options(BiclusterOptions, self.get_params())
-        curves = day_curves(named.signal, options.bandwidth_hours, cache_folder)
+        with one_native_thread():
+            curves = day_curves(named.signal, options.bandwidth_hours, cache_folder)
         effects = options.model_dump(include={"station_effect", "day_effect"})
         effects["max_shift"] = options.max_shift_hours  # A curve's steps are hours.
         sweep = sweep_deltas(curves, options.search, self.scheduler, **effects)
         elbow = elbow_delta(sweep)
         self.model_ = FunctionalBiclustering(options.delta or elbow, options.search, **effects).fit(curves)
-        biclusters, patterns = bicluster_frames(named, curves, self.model_, weather)
+        with one_native_thread():
+            biclusters, patterns = bicluster_frames(named, curves, self.model_, weather)
         self.biclusters_, self.patterns_ = (
             biclusters.set_index("bicluster_id"),
             patterns.set_index("pattern_id"),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bikeseg_pipeline.analysis.days.activity import Activity
+from bikeseg_pipeline.analysis.parallel import one_native_thread
 from bikeseg_pipeline.analysis.station_signal import ratio
 
 MOST_KINDS = 5
@@ -65,15 +66,16 @@ def _groupings(curves: np.ndarray, is_usual: np.ndarray) -> list[tuple[np.ndarra
     usual = curves[is_usual]
     min_days = MIN_DAYS if len(usual) > 14 else 2
     found = []
-    for k in range(2, min(MOST_KINDS, len(np.unique(usual.round(4), axis=0)), len(usual) - 1) + 1):
-        model = KMeans(k, n_init=5, random_state=0).fit(usual)
-        # A few odd days are no kind: they join the nearest.
-        centres = model.cluster_centers_[np.bincount(model.labels_, minlength=k) >= min_days]
-        if len(centres) > 1:
-            labels = pairwise_distances_argmin(curves, centres)
-            # The mean of all days would let the many working days vouch for a split of the few days off.
-            silhouettes = pd.Series(silhouette_samples(usual, labels[is_usual]))
-            found.append((labels, silhouettes.groupby(labels[is_usual]).mean().min()))
+    with one_native_thread():
+        for k in range(2, min(MOST_KINDS, len(np.unique(usual.round(4), axis=0)), len(usual) - 1) + 1):
+            model = KMeans(k, n_init=5, random_state=0).fit(usual)
+            # A few odd days are no kind: they join the nearest.
+            centres = model.cluster_centers_[np.bincount(model.labels_, minlength=k) >= min_days]
+            if len(centres) > 1:
+                labels = pairwise_distances_argmin(curves, centres)
+                # The mean of all days would let the many working days vouch for a split of the few days off.
+                silhouettes = pd.Series(silhouette_samples(usual, labels[is_usual]))
+                found.append((labels, silhouettes.groupby(labels[is_usual]).mean().min()))
     return found
 
 

@@ -8,6 +8,7 @@ from bikeseg_pipeline.analysis.demand.estimation import Demand
 from bikeseg_pipeline.analysis.demand.frames import cell_frame
 from bikeseg_pipeline.analysis.demand.history import CELLS, DAWN_HOUR, PICKUPS, History
 from bikeseg_pipeline.analysis.demand.targets import Outlook, with_both_kinds
+from bikeseg_pipeline.analysis.parallel import parallel_map, thread_count
 
 # Closed stations need no dock advice: a station must have been in service for this share of the last days.
 _LAST_DAYS, _LEAST_SEEN = 7, 0.25
@@ -26,8 +27,12 @@ def target_frame(
     has_kind = ~np.isnan(demand.rates).reshape(rates.shape).all(axis=(2, 3))
     has_kind &= (demand.has_losses | docks.usable_docks.notna().to_numpy())[:, None]
     targets = np.zeros((len(docks), 2, 24, 3), int)
-    for s in np.flatnonzero(has_kind.any(axis=1)):
-        targets[s] = outlook.targets(rates[s], places[s]) + stuck[s]
+
+    def fill_in(stations: np.ndarray) -> None:
+        for s in stations:
+            targets[s] = outlook.targets(rates[s], places[s]) + stuck[s]
+
+    parallel_map(fill_in, np.array_split(np.flatnonzero(has_kind.any(axis=1)), thread_count()))
     station, cell = np.nonzero(has_kind.repeat(24, axis=1))
     target, low, high = targets.reshape(-1, CELLS, 3)[station, cell].T
     return cell_frame(history, station, cell).assign(target_bikes=target, low_bikes=low, high_bikes=high)

@@ -9,11 +9,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from bikeseg_pipeline.analysis.demand import advice, frames
-from bikeseg_pipeline.analysis.demand.estimation import estimate_demand
+from bikeseg_pipeline.analysis.demand.estimation import Observations, demand_from
 from bikeseg_pipeline.analysis.demand.history import History
 from bikeseg_pipeline.analysis.demand.options import DemandOptions
 from bikeseg_pipeline.analysis.demand.stock import stock_frame
 from bikeseg_pipeline.analysis.demand.user_history import history_of
+from bikeseg_pipeline.analysis.parallel import one_native_thread
 from bikeseg_pipeline.analysis.user_frames import (
     by_id,
     check_columns,
@@ -109,7 +110,10 @@ class DemandEstimator(BaseEstimator):
         if not (history.readings.bikes >= 0).any() and not len(history.trip_ends.time):
             raise NotEnoughData("demand needs readings that count bikes, or trips with both ends")
         gap_minutes = min(self.hold_minutes, LONGEST_GAP_MINUTES)
-        demand = estimate_demand(history, gap_minutes, options.nearby_metres)
+        stock, seen = stock_frame(history), Observations.of(history, gap_minutes)
+        history = history.without_trip_ends()
+        with one_native_thread():
+            demand = demand_from(history, seen, options.nearby_metres)
         if np.isfinite(demand.rates).any(axis=(0, 2)).sum() < FEWEST_HOURS:
             raise NotEnoughData(
                 f"demand needs trips, or {FEWEST_HOURS} hours of readings at most {gap_minutes} minutes apart"
@@ -128,7 +132,7 @@ class DemandEstimator(BaseEstimator):
             with_plain_ids(moves),
         )
         self.van_visits_ = with_plain_ids(frames.van_frame(history, demand)).reset_index(drop=True)
-        self.stock_ = with_plain_ids(stock_frame(history))
+        self.stock_ = with_plain_ids(stock)
         self._zone = self.timezone
         return self
 

@@ -17,7 +17,12 @@ from bikeseg_pipeline.analysis.demand.likelihood import (
 )
 from bikeseg_pipeline.analysis.demand.neighbours import Neighbours
 from bikeseg_pipeline.analysis.demand.shrinkage import RatePosterior
-from bikeseg_pipeline.analysis.demand.trips import grouping_of, trips_by_interval
+from bikeseg_pipeline.analysis.demand.trips import (
+    IntervalTrips,
+    grouping_of,
+    trips_by_hour,
+    trips_by_interval,
+)
 from bikeseg_pipeline.analysis.parallel import parallel_map
 
 ROUNDS = 5
@@ -44,6 +49,30 @@ class Fit:
 
 
 @dataclass(frozen=True)
+class CountedTrips:
+    """All that the fit needs of the single trips, which take far more memory."""
+
+    by_interval: IntervalTrips
+    grouping: float
+    # The hours of the days on which a station has trips but no reading: (stations, hours, 1).
+    is_unpolled: np.ndarray
+    # The trips of those hours, if there are such hours: (stations, hours, 2).
+    unpolled: np.ndarray | None
+
+    @classmethod
+    def of(cls, history: History, intervals: Intervals) -> "CountedTrips":
+        ends, hours, stations = history.trip_ends, history.hours, len(history.stations)
+        grouping = min(round(grouping_of(ends), 2), _MOST_GROUPING)
+        unpolled, is_unpolled = None, _is_unpolled(history)
+        if is_unpolled.any():
+            unpolled = trips_by_hour(ends, hours, stations)
+            unpolled *= is_unpolled
+        return cls(
+            trips_by_interval(ends, intervals, hours, stations, grouping), grouping, is_unpolled, unpolled
+        )
+
+
+@dataclass(frozen=True)
 class _UnpolledTrips:
     """Trips on days without a reading, and the hours that could serve them: (stations, hours, 2)."""
 
@@ -52,35 +81,34 @@ class _UnpolledTrips:
 
     def add_to(self, evidence: Evidence, model: Model, hours: Hours) -> None:
         weight = (1 - model.grouping) / (1 + model.grouping)
-        expected = model.rates.astype(np.float32)[:, hours.cell] * self.open_h
+        expected = model.rates.astype(np.float32)[:, hours.cell]
+        expected *= self.open_h
         expected *= model.activity[:, None]
-        surplus = self.trips - expected
-        evidence.score[:] += weight * hours.by_cell(surplus)
         evidence.information[..., :2] += weight * hours.by_cell(expected)
-        evidence.activity[:] += weight * np.column_stack(
-            [surplus.sum(axis=(0, 2)), expected.sum(axis=(0, 2))]
-        )
+        evidence.activity[:, 1] += weight * expected.sum(axis=(0, 2))
+        surplus = np.subtract(self.trips, expected, out=expected)
+        evidence.score[:] += weight * hours.by_cell(surplus)
+        evidence.activity[:, 0] += weight * surplus.sum(axis=(0, 2))
 
 
-def fit(history: History, intervals: Intervals, known_h: np.ndarray, neighbours: Neighbours) -> Fit:
+def fit(
+    history: History, intervals: Intervals, counted: CountedTrips, known_h: np.ndarray, neighbours: Neighbours
+) -> Fit:
     """`known_h` is the time that `intervals` cover, as (stations, hours, 1)."""
     hours, stations = history.hours, len(history.stations)
-    grouping = min(round(grouping_of(history.trip_ends), 2), _MOST_GROUPING)
-    trips = trips_by_interval(history.trip_ends, intervals, hours, stations, grouping)
+    trips = counted.by_interval
     has_trips = trips.is_followed.any() or history.is_covered_by_trips.any()
-    grouping = grouping if has_trips else _FIRST_GROUPING
+    grouping = counted.grouping if has_trips else _FIRST_GROUPING
     moves, open_h = map(
         hours.by_cell, visible_moves(intervals, stations, len(hours.start), 3 * VAN_MIN_BIKES)
     )
     observed_h = hours.by_cell(known_h)
 
-    unpolled, is_unpolled = None, _is_unpolled(history)
-    if is_unpolled.any():
+    unpolled, is_unpolled = None, counted.is_unpolled
+    if counted.unpolled is not None:
         # Such a day is taken to be as often empty and full as the station's days with readings.
         open_share = (open_h + 1) / (observed_h + 1)
-        unpolled = _UnpolledTrips(
-            _trips_by_hour(history) * is_unpolled, open_share[:, hours.cell] * is_unpolled
-        )
+        unpolled = _UnpolledTrips(counted.unpolled, open_share[:, hours.cell] * is_unpolled)
         moves, open_h = moves + hours.by_cell(unpolled.trips), open_h + hours.by_cell(unpolled.open_h)
         observed_h = observed_h + hours.by_cell(is_unpolled.astype(np.float32))
 
@@ -92,6 +120,7 @@ def fit(history: History, intervals: Intervals, known_h: np.ndarray, neighbours:
         evidence, losses = weigh(model, intervals, trips, hours, diverted)
         if number in _OVERFLOW_ROUNDS:
             diverted = neighbours.overflow(losses)
+        del losses  # Before the next are made: they are as long as the readings.
         if unpolled:
             unpolled.add_to(evidence, model, hours)
         if not has_trips and number in _GROUPING_ROUNDS:
@@ -118,19 +147,11 @@ def fit(history: History, intervals: Intervals, known_h: np.ndarray, neighbours:
 
 
 def _is_unpolled(history: History) -> np.ndarray:
-    """The hours of the days on which a station has trips but no reading: (stations, hours, 1)."""
     hours, is_unpolled = history.hours, history.is_covered_by_trips.copy()
     if is_unpolled.any():
         hour = hours.at(history.readings.time)
         is_unpolled[history.readings.station[hour >= 0], hours.day[hour[hour >= 0]]] = False
     return is_unpolled[:, hours.day, None]
-
-
-def _trips_by_hour(history: History) -> np.ndarray:
-    ends, shape = history.trip_ends, (len(history.stations), len(history.hours.start), 2)
-    hour = history.hours.at(ends.time)
-    cells = np.ravel_multi_index((ends.station[hour >= 0], hour[hour >= 0], ends.direction[hour >= 0]), shape)
-    return np.bincount(cells, minlength=np.prod(shape)).reshape(shape).astype(np.float32)
 
 
 def _rough_rates(moves: np.ndarray, open_h: np.ndarray) -> np.ndarray:

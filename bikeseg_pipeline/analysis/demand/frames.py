@@ -56,8 +56,7 @@ def network_frame(history: History, demand: Demand) -> pd.DataFrame:
     frame = _losses(rates, lost, nearby, demand.lost_variance.sum(keepdims=True), _NETWORK_ERROR, demand)
     if not demand.has_losses.any():
         frame = frame[["pickups", "returns"]].reindex(columns=frame.columns)
-    has_trips = len(history.trip_ends.time) > 0
-    source = "trips" if not demand.has_losses.any() else "trips and status" if has_trips else "status"
+    source = "trips" if not demand.has_losses.any() else "trips and status" if demand.has_trips else "status"
     return frame.assign(
         source=source,
         poll_minutes=round(demand.poll_minutes, 1) or None,

@@ -5,7 +5,7 @@ has pickups first. A cell is an hour of a kind of day: 0 to 23 on days off, and 
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -97,6 +97,9 @@ class History:
         working = self.days.is_working_day.mean()
         return np.array([1 - working, working])
 
+    def without_trip_ends(self) -> "History":
+        return replace(self, trip_ends=TripEnds(*(column[:0].copy() for column in self.trip_ends)))
+
 
 class Intervals(NamedTuple):
     """The time from each reading to its station's next one. Where that is unknown, `hour` is -1."""
@@ -142,12 +145,12 @@ def first_rows(station: np.ndarray, stations: int) -> np.ndarray:
 def _hours_at(starts: np.ndarray, times: np.ndarray) -> np.ndarray:
     hours, hour = np.empty(len(times), np.int32), -1
     for row, time in enumerate(times):
-        hours[row] = hour = _hour_at(starts, time, hour)
+        hours[row] = hour = hour_at(starts, time, hour)
     return hours
 
 
 @njit(cache=True, nogil=True, forceinline=True)
-def _hour_at(starts: np.ndarray, time: float, guess: int) -> int:
+def hour_at(starts: np.ndarray, time: float, guess: int) -> int:
     """Times mostly come in order, so the last answer or the hour after it is tried before a search."""
     for hour in range(max(guess, 0), min(guess + 2, len(starts))):
         if starts[hour] <= time < starts[hour] + 3600:
@@ -170,7 +173,7 @@ def _between(
         is_in_service = min(bikes[row], bikes[row + 1]) >= 0
         if station[row] == station[row + 1] and is_in_service and 0 < seconds <= longest_s:
             length_h[row], change[row] = seconds / 3600, bikes[row + 1] - bikes[row]
-            hours[row] = hour = _hour_at(starts, time[row] + seconds / 2, hour)
+            hours[row] = hour = hour_at(starts, time[row] + seconds / 2, hour)
     return hours, length_h, change
 
 

@@ -14,6 +14,8 @@ from bikeseg_pipeline.geography import KM_PER_DEGREE
 NEIGHBOURS = 16
 _STEPS_PER_HOUR = 6
 _NEGLIGIBLE = 1e-3
+# A long period is worked through in windows of so many stations times steps, to bound the memory.
+_CELLS_AT_ONCE = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,29 @@ class Neighbours:
 
     def overflow(self, losses: Losses) -> np.ndarray:
         """For each interval, the riders who come to its station because others are full."""
-        return _received(self.intervals, self.covered, self._divert(self.nearest, losses, RETURNS)[0])
+        received, served = (np.zeros(len(self.covered), np.float32) for _ in range(2))
+        for window in self._windows():
+            sent = self._divert(self.nearest, losses, RETURNS, window, served)
+            _receive(self.intervals, self.covered, window, sent, received)
+            del sent
+        return received
 
     def served_within(self, metres: float, losses: Losses, direction: int) -> np.ndarray:
         """For each interval, its lost trips that a station this near could have served."""
-        return self._divert(np.where(self.metres <= metres, self.nearest, -1), losses, direction)[1]
+        served = np.zeros(len(self.covered), np.float32)
+        for window in self._windows():
+            self._divert(np.where(self.metres <= metres, self.nearest, -1), losses, direction, window, served)
+        return served
 
-    def _divert(self, nearest: np.ndarray, losses: Losses, direction: int) -> tuple[np.ndarray, np.ndarray]:
+    def _windows(self) -> list[tuple[int, int]]:
+        width = max(_CELLS_AT_ONCE // len(self.nearest), 1)
+        return [(first, min(first + width, self.steps)) for first in range(0, self.steps, width)]
+
+    def _divert(
+        self, nearest: np.ndarray, losses: Losses, direction: int, window: tuple[int, int], served: np.ndarray
+    ) -> np.ndarray:
         lost, open_percent = losses.lost[:, direction], losses.open_percent[:, direction]
-        return _divert(self.intervals.station, self.covered, lost, open_percent, nearest, self.steps)
+        return _divert(self.intervals.station, self.covered, lost, open_percent, nearest, window, served)
 
 
 def _nearest(degrees: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -82,22 +98,24 @@ def _divert(
     lost: np.ndarray,
     open_percent: np.ndarray,
     nearest: np.ndarray,
-    steps: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Send lost trips to the nearest stations in turn, until one can serve them.
+    window: tuple[int, int],
+    served: np.ndarray,
+) -> np.ndarray:
+    """Send the window's lost trips to the nearest stations in turn, until one can serve them.
 
-    Returns the riders who come to each station in each step, and each interval's that are served.
+    Adds each interval's that are `served`, and returns the riders who come to each station in each step.
     """
-    is_open = np.zeros((len(nearest), steps), np.uint8)
+    begin, end = window
+    is_open = np.zeros((len(nearest), end - begin), np.uint8)
     for row in range(len(station)):
-        for step in range(covered[row, 0], covered[row, 1]):
+        for step in range(max(covered[row, 0], begin) - begin, min(covered[row, 1], end) - begin):
             is_open[station[row], step] = open_percent[row]
 
-    sent, served = np.zeros((len(nearest), steps), np.float32), np.zeros(len(station), np.float32)
+    sent = np.zeros(is_open.shape, np.float32)
     for row in range(len(station)):
         if lost[row] < _NEGLIGIBLE:
             continue
-        for step in range(covered[row, 0], covered[row, 1]):
+        for step in range(max(covered[row, 0], begin) - begin, min(covered[row, 1], end) - begin):
             riders = lost[row] / (covered[row, 1] - covered[row, 0])
             for rank in range(NEIGHBOURS):
                 other = nearest[station[row], rank]
@@ -106,16 +124,17 @@ def _divert(
                 sent[other, step] += riders
                 served[row] += riders * is_open[other, step] * 0.01
                 riders *= 1 - is_open[other, step] * 0.01
-    return sent, served
+    return sent
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _received(intervals: Intervals, covered: np.ndarray, sent: np.ndarray) -> np.ndarray:
+def _receive(
+    intervals: Intervals, covered: np.ndarray, window: tuple[int, int], sent: np.ndarray, received: np.ndarray
+) -> None:
     station, _, _, length_h, _, _ = intervals
-    received = np.zeros(len(station), np.float32)
+    begin, end = window
     for row in range(len(station)):
         first, last = covered[row, 0], covered[row, 1]
-        for step in range(first, last):
+        for step in range(max(first, begin) - begin, min(last, end) - begin):
             if sent[station[row], step]:
                 received[row] += sent[station[row], step] * length_h[row] * _STEPS_PER_HOUR / (last - first)
-    return received

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from bikeseg_pipeline.analysis.demand.history import DAWN_HOUR, History, TripEnds
+from bikeseg_pipeline.analysis.demand.history import DAWN_HOUR, History, Hours, TripEnds, hour_at
 
 # The stock is enough on this share of days.
 ENOUGH = 0.9
@@ -12,10 +12,7 @@ ENOUGH = 0.9
 
 def stock_frame(history: History) -> pd.DataFrame:
     """By station and kind of day: `days`, `bikes_needed`, `free_docks_needed` and `docks_needed`."""
-    hours, ends = history.hours, history.trip_ends
-    # The hours before dawn belong to the day before, if that is in the period.
-    hour = hours.at(ends.time - 3600 * DAWN_HOUR)
-    swings = _swings(ends, np.append(hours.day, -1)[hour], len(history.stations), len(history.days))
+    swings = _swings(history.trip_ends, history.hours, len(history.stations), len(history.days))
     station, day = np.nonzero(history.is_covered_by_trips)
     bikes, free = swings[station, day].T
     days = pd.DataFrame(
@@ -31,12 +28,15 @@ def stock_frame(history: History) -> pd.DataFrame:
 
 
 @njit(cache=True, nogil=True)
-def _swings(ends: TripEnds, day_of_end: np.ndarray, stations: int, days: int) -> np.ndarray:
+def _swings(ends: TripEnds, hours: Hours, stations: int, days: int) -> np.ndarray:
     """How far trips take each station below and above its bikes at each dawn: (stations, days, 2)."""
     swings, net = np.zeros((stations, days, 2), np.int64), np.zeros((stations, days), np.int64)
-    for row in range(len(day_of_end)):
-        station, day = ends.station[row], day_of_end[row]
-        if day >= 0:
+    hour = -1
+    for row, station in enumerate(ends.station):
+        # The hours before dawn belong to the day before, if that is in the period.
+        hour = hour_at(hours.start, ends.time[row] - 3600 * DAWN_HOUR, hour)
+        if hour >= 0:
+            day = hours.day[hour]
             net[station, day] += 2 * ends.direction[row] - 1
             swings[station, day, 0] = max(swings[station, day, 0], -net[station, day])
             swings[station, day, 1] = max(swings[station, day, 1], net[station, day])

@@ -1,5 +1,6 @@
 """Trips set against the polls: when a station could serve riders, and what only a van explains."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from bikeseg_pipeline.analysis.demand.history import (
     Hours,
     Intervals,
     TripEnds,
+    first_rows,
+    hour_at,
 )
 
 # Riders who start at one station within this time may be a group.
@@ -37,9 +40,13 @@ def grouping_of(ends: TripEnds) -> float:
 
     Pairs of starts up to TOGETHER_S apart are groups or chance. Pairs in the next such span show the chance.
     """
-    starts = (ends.station * 2.0**33 + ends.time)[ends.direction == PICKUPS]
-    near, next_near = (_pairs_within(starts, spans * TOGETHER_S) for spans in (1, 2))
-    companions = max(2 * near - next_near, 0) / max(len(starts), 1)
+    starts = near = next_near = 0
+    for first, last in pairwise(first_rows(ends.station, ends.station.max(initial=0) + 1)):
+        times = ends.time[first:last][ends.direction[first:last] == PICKUPS]
+        starts += len(times)
+        near += _pairs_within(times, TOGETHER_S)
+        next_near += _pairs_within(times, 2 * TOGETHER_S)
+    companions = max(2 * near - next_near, 0) / max(starts, 1)
     return companions / (1 + companions)
 
 
@@ -65,6 +72,17 @@ def _keep_vans(unexplained: np.ndarray) -> None:
     padded = np.pad(unexplained, 1)
     for other in (0, padded[:-2], padded[2:]):
         unexplained[np.abs(padded[1:-1] + other) < VAN_MIN_BIKES] = 0
+
+
+@njit(cache=True, nogil=True)
+def trips_by_hour(ends: TripEnds, hours: Hours, stations: int) -> np.ndarray:
+    """(stations, hours, 2)"""
+    trips, hour = np.zeros((stations, len(hours.start), 2), np.float32), -1
+    for row, station in enumerate(ends.station):
+        hour = hour_at(hours.start, ends.time[row], hour)
+        if hour >= 0:
+            trips[station, hour, ends.direction[row]] += 1
+    return trips
 
 
 @njit(cache=True, nogil=True)

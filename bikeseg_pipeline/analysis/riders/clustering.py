@@ -20,7 +20,6 @@ from bikeseg_pipeline.analysis.riders.options import RiderOptions
 
 KMEANS_STARTS = 4
 SMALLEST_CLUSTER_SHARE = 0.02
-CHUNK_RIDERS = 50_000
 
 
 class Model(Protocol):
@@ -72,11 +71,8 @@ class Candidate:
     """Gives the rows that the model takes."""
 
     def memberships(self, counts: RiderCounts) -> np.ndarray:
-        starts = range(0, len(counts), CHUNK_RIDERS)
         return np.vstack(
-            parallel_map(
-                lambda at: self.model.memberships(self.describe(counts[at : at + CHUNK_RIDERS])), starts
-            )
+            parallel_map(lambda rows: self.model.memberships(self.describe(counts[rows])), counts.chunks())
         )
 
 

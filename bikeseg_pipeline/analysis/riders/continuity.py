@@ -14,20 +14,27 @@ TRIPS_A_WEEK_EDGES = [2, 4, 8, 16]
 
 def segment_signatures(counts: RiderCounts, labels: np.ndarray, days: int) -> pd.DataFrame:
     """Each segment's mean rider as distributions: `segment`, `block`, `feature`, `share`."""
-    by_attribute, attributes = counts.by_ticket_attribute()
-    frequency = np.digitize(7 * counts.trips / days, TRIPS_A_WEEK_EDGES)
-    bands = len(TRIPS_A_WEEK_EDGES) + 1
-    blocks = {
-        "time": (day_curves(counts), list(map(str, range(48)))),
-        "frequency": (indicator(frequency, bands), list(map(str, range(bands)))),
-        "zones": (shares(counts.zones), counts.zone_names),
-        "tickets": (shares(by_attribute), [": ".join(attribute) for attribute in attributes]),
+    membership, attributes = counts.ticket_attributes()
+    bands, sizes = len(TRIPS_A_WEEK_EDGES) + 1, np.bincount(labels)
+    features = {
+        "time": list(map(str, range(48))),
+        "frequency": list(map(str, range(bands))),
+        "zones": counts.zone_names,
+        "tickets": [": ".join(attribute) for attribute in attributes],
     }
-    members, sizes = indicator(labels, labels.max() + 1).T.tocsr(), np.bincount(labels)
+    totals = {block: np.zeros((len(sizes), len(names))) for block, names in features.items()}
+    for chunk in counts.chunks():
+        own, members = counts[chunk], indicator(labels[chunk], len(sizes)).T
+        totals["time"] += members @ day_curves(own)
+        totals["frequency"] += members @ indicator(
+            np.digitize(7 * own.trips / days, TRIPS_A_WEEK_EDGES), bands
+        )
+        totals["zones"] += members @ shares(own.zones)
+        totals["tickets"] += members @ shares(own.tickets @ membership)
     rows = [
-        (segment, block, features[column], total / sizes[segment])
-        for block, (matrix, features) in blocks.items()
-        for (segment, column), total in (members @ matrix).todok().items()
+        (segment, block, features[block][column], sums[segment, column] / sizes[segment])
+        for block, sums in totals.items()
+        for segment, column in np.argwhere(sums).tolist()
     ]
     return pd.DataFrame(rows, columns=["segment", "block", "feature", "share"])
 

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from bikeseg_pipeline.analysis.riders.options import RiderOptions
 
 HOURS_OF_WEEK = 168
+CHUNK_RIDERS = 50_000
 TICKET_ATTRIBUTES = ["service_brand", "tariff", "user_type"]
 
 
@@ -32,6 +33,10 @@ class RiderCounts:
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return replace(self, hours=self.hours[rows], zones=self.zones[rows], tickets=self.tickets[rows])
+
+    def chunks(self) -> list[slice]:
+        """Rows to work on at a time, as all riders' features take several times their counts' memory."""
+        return [slice(start, start + CHUNK_RIDERS) for start in range(0, max(len(self), 1), CHUNK_RIDERS)]
 
     @property
     def trips(self) -> np.ndarray:
@@ -74,7 +79,8 @@ def indicator(labels: np.ndarray, columns: int) -> csr_array:
 
 def tally(riders: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> csr_array:
     """Trips by rider and column, from those of each trip."""
-    return csr_array((np.ones(len(riders), np.float32), (riders, columns)), shape=shape)
+    cells = riders.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    return csr_array((np.ones(len(riders), np.float32), cells), shape=shape)
 
 
 def uses_excluded_product(counts: RiderCounts, options: RiderOptions) -> np.ndarray:

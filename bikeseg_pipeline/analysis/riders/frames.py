@@ -1,6 +1,7 @@
 """Between sparse counts and Arrow tables with a row for each rider. Nothing here loops over riders."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,9 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from bikeseg_pipeline.analysis.riders.counts import HOURS_OF_WEEK, RiderCounts, tally
-from bikeseg_pipeline.analysis.riders.features import habits
+from bikeseg_pipeline.analysis.riders.features import Habits, habits
+
+TRIPS_AT_ONCE = 4_000_000
 
 
 def feature_table(
@@ -17,18 +20,23 @@ def feature_table(
 ) -> pa.Table:
     """The six feature sets, from each trip's `hour` and the places of its `rider`, `zone` and `ticket`."""
 
-    def counted(column: str, width: int) -> csr_array:
-        rows, columns = (each.to_numpy() for each in trips.select(["rider", column]).drop_null().columns)
-        return tally(rows, columns, (len(rider_ids), width))
+    def counted(trips: pa.Table, column: str, width: int) -> csr_array:
+        total = csr_array((len(rider_ids), width), dtype=np.float32)
+        for start in range(0, len(trips), TRIPS_AT_ONCE):
+            part = trips.select(["rider", column]).slice(start, TRIPS_AT_ONCE).drop_null()
+            total += tally(part["rider"].to_numpy(), part[column].to_numpy(), total.shape)
+        return total
 
     counts = RiderCounts(
-        hours=counted("hour", HOURS_OF_WEEK),
-        zones=counted("zone", len(zone_names)),
-        tickets=counted("ticket", len(ticket_ids)),
+        hours=counted(trips, "hour", HOURS_OF_WEEK),
+        zones=counted(trips, "zone", len(zone_names)),
+        tickets=counted(trips, "ticket", len(ticket_ids)),
         zone_names=zone_names,
         products=pd.DataFrame({"ticket_id": ticket_ids}),
     )
-    summary = habits(counts)
+    del trips
+    parts = [astuple(habits(counts[rows])) for rows in counts.chunks()]
+    summary = Habits(*map(np.concatenate, zip(*parts, strict=True)))
     columns = {"rider_id": rider_ids}
     for side, days in enumerate(["weekday", "weekend"]):
         columns[f"{days}_trips"] = summary.trips[:, side]
@@ -55,11 +63,13 @@ def counts_from_features(features: pa.Table, products: pd.DataFrame) -> RiderCou
 def as_maps(matrix: csr_array, names: Sequence[str] | None = None) -> pa.MapArray:
     """Each row as a map from its columns' names, or numbers, to its values."""
     keys = (
-        matrix.indices.astype(np.int32)
+        matrix.indices.astype(np.int32, copy=False)
         if names is None
         else pa.array(names, pa.string()).take(matrix.indices)
     )
-    return pa.MapArray.from_arrays(matrix.indptr.astype(np.int32), keys, matrix.data.astype(np.float32))
+    return pa.MapArray.from_arrays(
+        matrix.indptr.astype(np.int32), keys, matrix.data.astype(np.float32, copy=False)
+    )
 
 
 def _from_maps(maps: pa.ChunkedArray, keys: pa.Array | None = None) -> tuple[csr_array, list]:

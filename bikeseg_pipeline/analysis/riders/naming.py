@@ -49,9 +49,11 @@ class _Portrait:
 
 def describe_segments(counts: RiderCounts, labels: np.ndarray, profiles: Profiles, days: int) -> pd.DataFrame:
     """A row for each segment, with a distinct name. `days` is how many days of the month have trips."""
-    members = indicator(labels, labels.max() + 1).T
     sizes, trips = np.bincount(labels), np.bincount(labels, counts.trips)
-    mean_days = (members @ shares(counts.by_day_hour())).toarray() / sizes[:, None]
+    sums = [
+        indicator(labels[rows], len(sizes)).T @ shares(counts[rows].by_day_hour()) for rows in counts.chunks()
+    ]
+    mean_days = np.sum([each.toarray() for each in sums], axis=0) / sizes[:, None]
     telling_tickets = _most_telling_attribute(profiles.tickets)
     portraits = [
         _Portrait(

@@ -1,6 +1,6 @@
 """The series by which stations are compared, and the DTW distances between them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -18,17 +18,25 @@ class Comparison:
     series: np.ndarray
     distances: np.ndarray
     radius: int | None
+    _trees: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def squared(self) -> np.ndarray:
         return self.distances**2
+
+    @cached_property
+    def total_squares(self) -> float:
+        """The stations' summed squared distances from their common centre."""
+        return float(self.squared.sum() / (2 * len(self.squared)))
 
     def linkage(self, method: str) -> np.ndarray:
         """SciPy's linkage matrix: one row for each merge."""
         from scipy.cluster.hierarchy import linkage
         from scipy.spatial.distance import squareform
 
-        return linkage(squareform(self.distances, checks=False), method)
+        if method not in self._trees:
+            self._trees[method] = linkage(squareform(self.distances, checks=False), method)
+        return self._trees[method]
 
     def distances_to_centres(self, is_member: np.ndarray) -> np.ndarray:
         """(stations, groups): squared distance to each group's centre, from the pairwise distances alone."""

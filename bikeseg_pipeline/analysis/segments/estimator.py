@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bikeseg_pipeline.analysis.days.activity import network_activity
 from bikeseg_pipeline.analysis.days.unusual import unusual_reasons
+from bikeseg_pipeline.analysis.parallel import one_native_thread
 from bikeseg_pipeline.analysis.segments import frames
 from bikeseg_pipeline.analysis.segments.changes import since_last_change
 from bikeseg_pipeline.analysis.segments.model import SegmentModel, segment_stations
@@ -118,9 +119,9 @@ class StationSegmenter(ClusterMixin, BaseEstimator):
     ) -> Self:
         """As `fit`, on the series as an array. `earlier` and `mode` are those of `segment_stations`."""
         options, is_unusual = checked_options(SegmentOptions, self.get_params()), self._is_unusual(named)
-        self.segmentation_ = found = segment_stations(
-            named, options, is_unusual, earlier, mode, self.scheduler
-        )
+        with one_native_thread():
+            found = segment_stations(named, options, is_unusual, earlier, mode, self.scheduler)
+        self.segmentation_ = found
         self.labels_ = _by_station(found.choice.labels, named.station_ids[found.profiles.stations])
         self.left_out_ = with_plain_ids(frames.left_out_stations(found)).set_index("station_id").reason
         self.segments_ = with_plain_ids(frames.segments(found, options.names)).set_index("segment_id")

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from bikeseg_pipeline.analysis.parallel import one_native_thread
 from bikeseg_pipeline.analysis.segments.candidates import Choice, choose_segments
 from bikeseg_pipeline.analysis.segments.changes import since_last_change
 from bikeseg_pipeline.analysis.segments.comparison import Comparison, compare_stations
@@ -76,7 +77,8 @@ class Segmentation:
     @cached_property
     def confidence(self) -> np.ndarray:
         is_distinct = self.choice.structure == "distinct"
-        return station_confidence(self.profiles, self.choice.labels, self.options, is_distinct)
+        with one_native_thread():
+            return station_confidence(self.profiles, self.choice.labels, self.options, is_distinct)
 
 
 def segment_stations(

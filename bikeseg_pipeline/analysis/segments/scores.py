@@ -35,16 +35,22 @@ def chance_level(series: np.ndarray, segments: int) -> float:
 
 def intrinsic_scores(comparison: Comparison, labels: np.ndarray) -> tuple[float, float]:
     """The silhouette and the Calinski-Harabasz index on the DTW distances, NaN where undefined."""
-    from sklearn.metrics import silhouette_score
-
     is_member = membership(labels)
     stations, groups = is_member.shape
     if not 1 < groups < stations:
         return np.nan, np.nan
-    silhouette = silhouette_score(comparison.distances, labels, metric="precomputed")
     within = comparison.distances_to_centres(is_member)[is_member].sum()
-    between = comparison.squared.sum() / (2 * stations) - within
-    return float(silhouette), float(ratio(between * (stations - groups), within * (groups - 1)))
+    between = comparison.total_squares - within
+    calinski_harabasz = float(ratio(between * (stations - groups), within * (groups - 1)))
+    return _silhouette(comparison.distances, is_member), calinski_harabasz
+
+
+def _silhouette(distances: np.ndarray, is_member: np.ndarray) -> float:
+    """As scikit-learn's, which checks and walks the matrix row by row for each of some 50 candidates."""
+    sums, sizes = distances @ is_member.astype(float), is_member.sum(axis=0)
+    own = ratio(sums[is_member], is_member @ sizes - 1)
+    other = np.where(is_member, np.inf, sums / sizes).min(axis=1)
+    return float(np.nan_to_num(ratio(other - own, np.maximum(own, other))).mean())
 
 
 def _variance_within(rows: np.ndarray, is_member: np.ndarray) -> float:

@@ -1,7 +1,5 @@
 """The content about biclusters: their patterns, the curves of the largest, and the mosaic of all."""
 
-from math import nan
-
 import numpy as np
 
 from bikeseg_pipeline.figures import biclusters as figures
@@ -49,7 +47,7 @@ def bicluster_section(session: Session, page: Row) -> Row | None:
     by_id = {bicluster["bicluster_id"]: bicluster for bicluster in shown}
     samples = session.rows(sql("sample_curves"), ids=list(by_id), most=CURVES_DRAWN)
     for bicluster_id, curves in samples:
-        by_id[bicluster_id]["sample"] = [_as_drawn(curve, shown[0]["signal"]) for curve in curves]
+        by_id[bicluster_id]["sample"] = _as_drawn(curves, shown[0]["signal"])
 
     cells = session.frame(sql("mosaic", listed=station_numbers(page)))
     shape = (len(page["stations"]), len(page["days"]))
@@ -97,10 +95,10 @@ def _content(session: Session, page: Row) -> Content:
     return Content({"biclusters": found}, headline=headline)
 
 
-def _as_drawn(curve: list[float | None], signal: str) -> list[float]:
-    """Fill in per cent, and flow in bikes."""
+def _as_drawn(curves: list, signal: str) -> list:
+    """One curve or several: fill in per cent, flow in bikes, and NaN where unknown."""
     factor, digits = (100, 1) if signal == "fill" else (1, 2)
-    return [nan if value is None else round(factor * value, digits) for value in curve]
+    return (factor * np.array(curves, float)).round(digits).tolist()
 
 
 SECTION = Section(_content)

@@ -48,6 +48,7 @@ _SUMS = [tables.STATION_LOSSES, tables.NETWORK_DEMAND]
 def estimate_demand(run: Run) -> Result:
     """Estimates wanted and lost trips, finds vans and dead docks, and advises on bikes and docks."""
     from bikeseg_pipeline.analysis.demand.estimator import DemandEstimator
+    from bikeseg_pipeline.analysis.demand.history import History
     from bikeseg_pipeline.results.demand.history import read_history
 
     model = DemandEstimator(
@@ -56,9 +57,12 @@ def estimate_demand(run: Run) -> Result:
             include={"nearby_metres", "hours_to_next_van", "docks_to_move"}
         ),
     )
-    with run.warehouse.reading() as session:
-        history = read_history(session, run.settings.timezone)
-    model.fit_history(history)
+
+    def history() -> History:
+        with run.warehouse.reading() as session:
+            return read_history(session, run.settings.timezone)
+
+    model.fit_history(history())  # Not kept here, so that the estimator can free the trips halfway.
     return Result(
         {
             tables.STATION_DOCKS: model.docks_.reset_index(),

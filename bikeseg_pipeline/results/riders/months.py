@@ -52,9 +52,9 @@ def _features(session: Session, month: date, zones: pd.Series) -> pa.Table:
         "tickets": session.arrow(sql("month_tickets", month=month)).sort_by("ticket"),
         "riders": session.arrow(sql("month_riders", month=month)).sort_by("rider"),
     }
-    trips = session.arrow(sql("numbered_trips", **numbered, month=month, unknown_zone=names.get_loc(UNKNOWN)))
+    trips = sql("numbered_trips", **numbered, month=month, unknown_zone=names.get_loc(UNKNOWN))
     ticket_ids = numbered["tickets"]["ticket_id"].to_pylist()
-    return feature_table(trips, numbered["riders"]["rider_id"], list(names), ticket_ids)
+    return feature_table(session.arrow(trips), numbered["riders"]["rider_id"], list(names), ticket_ids)
 
 
 def _segments(run: Run, month: date) -> dict[Table, Rows]:
@@ -68,7 +68,11 @@ def _segments(run: Run, month: date) -> dict[Table, Rows]:
         features = session.arrow(sql("month_counts", month=month))
         products = session.frame("FROM products")
     ((days, digest),) = counted
-    rider_ids, counts = features["rider_id"], counts_from_features(features, products)
+    # The ids are copied, as any one of DuckDB's columns keeps all the others in memory.
+    rider_ids, counts = (
+        pa.concat_arrays(features["rider_id"].chunks),
+        counts_from_features(features, products),
+    )
     del features
 
     is_excluded, has_few_trips = filter_riders(counts, options)

@@ -60,7 +60,7 @@ def _content(session: Session, page: Row) -> Content:
     return Content(
         {"segmentation": segmentation, "choice_charts": charts},
         {"candidates": candidates, "segment_changes": session.records(sql("report_changes"))},
-        headline=segmentation and f"{wording.count(segmentation['segments'], 'kind')} of station",
+        headline=f"{wording.count(segmentation['segments'], 'kind')} of station" if segmentation else None,
     )
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.demand.accuracy import score_dock_advice, score_estimates, score_targets_and_plans
 from benchmarks.demand.networks import demo_city, random_riders
-from bikeseg_pipeline.analysis.demand import advice, frames
+from bikeseg_pipeline.analysis.demand import advice, frames, neighbours
 from bikeseg_pipeline.analysis.demand.estimation import estimate_demand
 from bikeseg_pipeline.analysis.demand.history import UNLIMITED, Hours, Readings, TripEnds
 from bikeseg_pipeline.analysis.demand.stock import stock_frame
@@ -190,3 +190,13 @@ def test_hours_follow_the_local_clock(timezone, day, hours):
     assert len(found.start) == hours
     assert found.cell[found.at(np.array([noon - 1, noon]))].tolist() == [11, 12]
     assert found.at(np.array([noon + 86_400, noon - 86_400])).tolist() == [-1, -1]
+
+
+def test_a_period_in_windows_gives_the_same_as_in_one_piece(network, monkeypatch):
+    history = network.history(60)
+    whole = estimate_demand(history)
+    monkeypatch.setattr(neighbours, "_CELLS_AT_ONCE", 40 * 1001)
+    in_windows = estimate_demand(history)
+    assert np.nansum(whole.lost_nearby) > 0
+    np.testing.assert_array_equal(in_windows.rates, whole.rates)
+    np.testing.assert_array_equal(in_windows.lost_nearby, whole.lost_nearby)

@@ -88,7 +88,7 @@ def test_frequent_riders_can_be_kept_apart(demo_month):
 def test_a_sample_fits_and_everyone_is_assigned(demo_month, monkeypatch):
     counts, truth = demo_month
     whole = segment(counts, sample_riders=500)
-    monkeypatch.setattr(clustering, "CHUNK_RIDERS", 100)
+    monkeypatch.setattr("bikeseg_pipeline.analysis.riders.counts.CHUNK_RIDERS", 100)
     assert segment(counts, sample_riders=500).segment_ids.tolist() == whole.segment_ids.tolist()
     assert len(whole.rows) == (counts.trips >= 5).sum() > 500
     assert adjusted_rand_score(truth[whole.rows], whole.segment_ids) > 0.9

@@ -2,12 +2,13 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score
+from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhouette_score
 
 from bikeseg_pipeline.analysis.segments import frames
 from bikeseg_pipeline.analysis.segments.candidates import enough_segments
+from bikeseg_pipeline.analysis.segments.comparison import Comparison
 from bikeseg_pipeline.analysis.segments.options import Method, SegmentOptions
-from bikeseg_pipeline.analysis.segments.scores import explained_variance
+from bikeseg_pipeline.analysis.segments.scores import explained_variance, intrinsic_scores
 from bikeseg_pipeline.analysis.station_signal import Signal
 from bikeseg_pipeline.errors import BikesegError
 
@@ -115,3 +116,12 @@ def test_a_small_elbow_counts_only_between_segments_that_are_apart():
     scores = np.array([0.4, 0.55, 0.6, 0.612, 0.622, 0.624])
     assert enough_segments(scores, np.full(6, 0.6)) == 2
     assert enough_segments(scores, np.full(6, 0.4)) == 4
+
+
+def test_the_silhouette_is_scikit_learns():
+    points = np.random.default_rng(0).random((30, 4))
+    points[1] = points[0]
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    labels = np.r_[5, 5, 7, np.arange(27) % 3 - 1]
+    found = intrinsic_scores(Comparison(points, distances, 0), labels)[0]
+    assert found == pytest.approx(silhouette_score(distances, labels, metric="precomputed"))

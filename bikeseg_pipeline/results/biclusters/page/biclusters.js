@@ -152,7 +152,12 @@ function drawMosaic() {
     showscale: false,
     hoverinfo: "none",
   };
-  draw("mosaic", [heatmap], {
+  // These draw nothing, and give the saved picture its legend.
+  const legend = [...types, { name: "in no bicluster", colour: COLOURS.none }].map(({ name, colour }) => {
+    const marker = { color: colour, symbol: "square", size: 12 };
+    return { x: [null], y: [null], mode: "markers", name: capital(name), marker, hoverinfo: "skip" };
+  });
+  draw("mosaic", [heatmap, ...legend], {
     margin: { l: 4, r: 16, t: 8, b: 4 },
     xaxis: axis({
       tickvals,
