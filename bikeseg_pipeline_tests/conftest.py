@@ -19,6 +19,18 @@ os.environ["BIKESEG_OFFLINE"] = "1"
 TABLES = {table.name: table for table in catalog.all_tables()}
 CLEANED = ("file_accounts", "products")
 SERIES = (*CLEANED, "analysis_days", "weather", "sun_times")
+NEW_YORK = {"timezone": "America/New_York", "country": "US"}
+REAL_NETWORKS = {
+    # All six weeks of GIRA are loaded, and the first three are analysed.
+    "gira": ("gira/polls-2024-03-25_2024-05-05.tar.gz", PRESETS["gira"] | {"from_day": date(2024, 3, 25), "to_day": date(2024, 4, 14)}),
+    "velov": ("lyon/velov-2014-03.csv.gz", PRESETS["velov"] | {"from_day": date(2014, 3, 10), "to_day": date(2014, 3, 16)}),
+    "oslo": ("gbfs/oslo", {"timezone": "Europe/Oslo", "country": "NO"}),
+    "bay_wheels": ("gbfs/baywheels", {"timezone": "America/Los_Angeles", "country": "US", "to_day": date(2023, 2, 19)}),
+    "jersey_city": ("trips/jersey-city-2018", NEW_YORK),
+    "pittsburgh": ("trips/pittsburgh", NEW_YORK),
+    "edinburgh": ("trips/edinburgh", {"timezone": "Europe/London", "country": "GB", "subdivision": "SCT"}),
+    "mibici": ("riders", {"timezone": "America/Mexico_City", "country": "MX"}),
+}  # fmt: skip
 
 
 @dataclass
@@ -137,14 +149,21 @@ def demo(shared_city):
 
 
 @pytest.fixture(scope="session")
-def gira(shared_city, real_data):
-    """All six weeks are loaded, and the first three are analysed."""
-    settings = PRESETS["gira"] | {"from_day": date(2024, 3, 25), "to_day": date(2024, 4, 14)}
-    polls = real_data / "gira/polls-2024-03-25_2024-05-05.tar.gz"
-    return shared_city("gira", settings, lambda city: city.run(polls))
+def real_city(shared_city, real_data):
+    """One of REAL_NETWORKS, through the whole pipeline."""
+
+    def built(name):
+        files, settings = REAL_NETWORKS[name]
+        return shared_city(name, settings, lambda city: city.run(real_data / files))
+
+    return built
 
 
 @pytest.fixture(scope="session")
-def velov(shared_city, real_data):
-    settings = PRESETS["velov"] | {"from_day": date(2014, 3, 10), "to_day": date(2014, 3, 16)}
-    return shared_city("velov", settings, lambda city: city.run(real_data / "lyon/velov-2014-03.csv.gz"))
+def gira(real_city):
+    return real_city("gira")
+
+
+@pytest.fixture(scope="session")
+def velov(real_city):
+    return real_city("velov")

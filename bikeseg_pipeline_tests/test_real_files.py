@@ -47,15 +47,15 @@ def test_every_other_file_loads_with_its_rows(city, real_data):
 
 
 @pytest.mark.parametrize(
-    ("folder", "zone", "rows"),
+    ("name", "rows"),
     [
-        ("gbfs/oslo", "Europe/Oslo", 381_797),
-        ("trips/jersey-city-2018", "America/New_York", 39_022 + 39_138 + 24_910),
-        ("trips/edinburgh", "Europe/London", 13_928 + 12_475),
+        ("oslo", 381_797),
+        ("jersey_city", 39_022 + 39_138 + 24_910),
+        ("edinburgh", 13_928 + 12_475),
     ],
 )
-def test_other_cities_end_in_segments(new_city, real_data, folder, zone, rows):
-    city = new_city("city", timezone=zone).run(real_data / folder)
+def test_other_cities_end_in_segments(real_city, name, rows):
+    city = real_city(name)
     assert city.value("SELECT sum(rows_read) FROM source_files WHERE kind <> 'stations'") == rows
     assert city.value("SELECT count(*) FROM segments") >= 2
     assert city.value("SELECT count(*) FROM biclusters") >= 1

@@ -50,9 +50,8 @@ def test_gira_has_a_dozen_patterns_that_keep_most_of_the_variance(gira):
     assert (swings > 0.3).sum() <= len(swings) / 10
 
 
-def test_hamilton_park_is_residential(new_city, real_data):
-    city = new_city("jc", timezone="America/New_York", country="US")
-    city.run(real_data / "trips/jersey-city-2018", up_to=["biclusters"])
+def test_hamilton_park_is_residential(real_city):
+    city = real_city("jersey_city")
     share = city.value(
         "SELECT avg((type IS NOT DISTINCT FROM 'residential')::INT) FROM bicluster_cells"
         " JOIN stations USING (station_id) JOIN analysis_days USING (day) LEFT JOIN biclusters USING (bicluster_id)"

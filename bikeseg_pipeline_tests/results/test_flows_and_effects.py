@@ -81,12 +81,8 @@ def test_the_demos_flows_add_up_and_its_homes_feed_its_offices(demo):
 
 
 @pytest.fixture(scope="session")
-def jersey_city(shared_city, real_data):
-    settings = {"timezone": "America/New_York", "country": "US"}
-    tables = ["station_flows", "network_effects"]
-    return shared_city(
-        "jc", settings, lambda city: city.run(real_data / "trips/jersey-city-2018", up_to=tables)
-    )
+def jersey_city(real_city):
+    return real_city("jersey_city")
 
 
 def test_jersey_citys_largest_flow_and_its_holidays(jersey_city):

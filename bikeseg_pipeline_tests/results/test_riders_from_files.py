@@ -45,8 +45,8 @@ def test_fare_taps_that_match_no_list_are_counted_and_kept(city):
     assert recovery(city, planted) > 0.9
 
 
-def test_mibici_has_four_lasting_segments_a_month_and_loses_light_riders(new_city, real_data):
-    city = new_city("mibici", timezone="America/Mexico_City").run(real_data / "riders", up_to=UP_TO_RIDERS)
+def test_mibici_has_four_lasting_segments_a_month_and_loses_light_riders(real_city):
+    city = real_city("mibici")
     months = city.rows("SELECT count(DISTINCT name), min(riders) FROM rider_segment_profiles GROUP BY month")
     assert len(months) == 3
     assert all(names >= 4 and smallest >= 50 for names, smallest in months)

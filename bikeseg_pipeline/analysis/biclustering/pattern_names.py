@@ -126,10 +126,12 @@ def _flow_course(gained: np.ndarray) -> str:
     stock = np.append(0, gained)
     if np.ptp(stock) < 1:
         return "gains or loses less than a bike"
+    # A small first move goes untold, but the figures count from midnight all the same.
+    turns = [0, *_turning_points(stock, 0, len(gained))[1:]]
     return ", then ".join(
         f"{'gains' if stock[end] > stock[start] else 'loses'} {_bikes(abs(stock[end] - stock[start]))} "
         f"by {end:02}:00"
-        for start, end in pairwise(_turning_points(stock, 0, len(gained)))
+        for start, end in pairwise(turns)
     )
 
 

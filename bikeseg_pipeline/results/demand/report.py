@@ -39,7 +39,7 @@ def _content(session: Session, page: Row) -> Content:
 
 def _headline(demand: Row) -> str:
     if (lost_trips := demand["lost_trips"]) is None:
-        return f"Riders make about {wording.about(demand['pickups'], 'trip')} a day"
+        return f"Riders make about {wording.about(demand['trips_a_day'], 'trip')} a day"
     if lost_trips < 1.05:
         return "Hardly a trip is lost at an empty or a full station"
     return f"About {wording.about(lost_trips)} trips a day are lost at empty or full stations"

@@ -1,7 +1,8 @@
--- Stations whose fill, or else bikes, did not move for three days in a row, which more often means a dead link than no riders.
+-- Stations whose bikes, or else fill, did not move for three days in a row, which more often means a dead link than no riders.
+-- Fill alone would not do: it stays at 1 while the bikes exceed a listed capacity that is too low.
 WITH still AS (
     SELECT station_id, day, min(value) AS level
-    FROM (SELECT station_id, day, coalesce(fill, bikes) AS value FROM station_series)
+    FROM (SELECT station_id, day, coalesce(round(bikes, 3), fill) AS value FROM station_series)
     WHERE day IN (SELECT day FROM analysis_days)
     GROUP BY ALL
     HAVING min(value) = max(value) AND count(value) >= 36
