@@ -16,6 +16,7 @@ from bikeseg_pipeline.analysis.forecasts.features import (
 )
 from bikeseg_pipeline.analysis.forecasts.grid import Grid
 from bikeseg_pipeline.analysis.forecasts.groups import Groups
+from bikeseg_pipeline.analysis.forecasts.queue_runs import count_flows, run_queues
 from bikeseg_pipeline.analysis.forecasts.spans import SLOTS_PER_DAY
 
 LAGS = np.array([3, 12, 36, SLOTS_PER_DAY, 3 * SLOTS_PER_DAY])
@@ -49,6 +50,9 @@ class BikeFeatures:
         self.empty = self._happened(grid.measures["minutes_empty"], self.bikes < 0.75)
         self.full = self._happened(grid.measures["minutes_full"], self.bikes > capacity - 0.75)
         self.moves = np.abs(np.diff(self.bikes, axis=1, prepend=np.float32(np.nan)))
+        self.flows = count_flows(
+            self.last_bikes, grid.measures["minutes_empty"], grid.measures["minutes_full"]
+        )
         self.group_fill = groups.means(np.minimum(self.bikes / self.docks, 1.5))
         self.surprise = network_surprise(groups.network_mean(self.moves), self.days)
 
@@ -137,10 +141,17 @@ class BikeFeatures:
             found.full["near_full"],
             found.amounts["near_days"],
         ) = lookback.analogues(self.bikes, self.empty, self.full, cases, self.days, now[:, 0])
+        room = np.maximum(docks, now)[:, 0]
         level, found.amounts["replay_spread"], found.empty["replay_empty"], found.full["replay_full"] = (
-            lookback.replays(self.bikes, cases, self.days, now[:, 0], np.maximum(docks, now)[:, 0])
+            lookback.replays(self.bikes, cases, self.days, now[:, 0], room)
         )
         found.change["replay_change"] = level - now
+        (
+            found.change["queue_change"],
+            found.amounts["queue_spread"],
+            found.empty["queue_empty"],
+            found.full["queue_full"],
+        ) = run_queues(self.flows, cases, self.days, now[:, 0], room)
 
     def _surroundings(self, found: Description, cases: Cases, now: np.ndarray, docks: np.ndarray) -> None:
         """The fill of the neighbours, in this station's bikes, and how busy the network is."""
