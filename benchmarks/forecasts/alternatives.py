@@ -13,7 +13,7 @@ from bikeseg_pipeline.analysis.demand.history import History, Hours, Readings, T
 from bikeseg_pipeline.analysis.demand.queue import run_forward
 from bikeseg_pipeline.analysis.forecasts.bike_features import BikeFeatures
 from bikeseg_pipeline.analysis.forecasts.bikes import BikeModel, Rows, training_rows
-from bikeseg_pipeline.analysis.forecasts.cases import Cases
+from bikeseg_pipeline.analysis.forecasts.cases import Cases, band_of
 from bikeseg_pipeline.analysis.forecasts.grid import Grid
 from bikeseg_pipeline.analysis.forecasts.groups import Groups
 from bikeseg_pipeline.analysis.forecasts.spans import BANDS, FIT_DAYS, SLOTS_PER_DAY, STEPS
@@ -32,7 +32,7 @@ def compare(series: pd.DataFrame, stations: pd.DataFrame, first_origin: pd.Times
 
     def score(name: str, bikes: np.ndarray, seconds: float = np.nan) -> dict:
         squares = pd.Series((bikes.ravel() - cases.outcomes(whole.bikes).ravel()) ** 2)
-        rmse = np.exp(np.log(squares.groupby(rows.band).mean()).sum() / 2 / len(BANDS))
+        rmse = np.exp(np.log(squares.groupby(band_of(rows.steps)).mean()).sum() / 2 / len(BANDS))
         return {"model": name, "rmse": rmse, "fit_s": seconds}
 
     began = process_time()

@@ -11,13 +11,14 @@ from scipy.special import expit, logit
 
 from bikeseg_pipeline.analysis.forecasts.bike_features import BikeFeatures
 from bikeseg_pipeline.analysis.forecasts.blend import Blend
-from bikeseg_pipeline.analysis.forecasts.cases import Cases, folds_of, training_cases
+from bikeseg_pipeline.analysis.forecasts.cases import BAND_COUNT, Cases, band_of, folds_of, training_cases
 from bikeseg_pipeline.analysis.forecasts.features import as_matrix, in_chunks, known
 from bikeseg_pipeline.analysis.forecasts.perceptron import Ensemble
-from bikeseg_pipeline.analysis.forecasts.spans import BANDS, HIGH, LOW, SLOTS_PER_DAY
+from bikeseg_pipeline.analysis.forecasts.spans import HIGH, LOW, SLOTS_PER_DAY
 
 COLUMNS = ("bikes", "bikes_low", "bikes_high", "p_empty", "p_full")
 WIDTHS = (96, 48)
+ROWS_PER_STEP = 160
 # With this much history, half of the correction to the mean is applied.
 HALF_TRUST_STATION_DAYS = 50
 # A blend of chances can pass 0 and 1, so it is kept this far inside.
@@ -59,11 +60,6 @@ class Rows(NamedTuple):
     @property
     def guesses(self) -> tuple[np.ndarray, ...]:
         return self.change_guesses, self.empty_guesses, self.full_guesses
-
-    @property
-    def band(self) -> np.ndarray:
-        """Horizons of more than a day, from an old reading, make a band of their own."""
-        return np.searchsorted(list(BANDS.values()), self.steps)
 
 
 class FirstForecast(NamedTuple):
@@ -119,14 +115,18 @@ class BikeModel:
             return loss_gradient(outputs, *(each.take(batch, axis=0) for each in given))
 
         count = _WEIGHTS.start + first.terms.shape[1]
-        ensemble, held_out = Ensemble.train(first.inputs(rows), folds, gradient, (*WIDTHS, count))
+        ensemble, held_out = Ensemble.train(
+            first.inputs(rows), folds, gradient, (*WIDTHS, count), ROWS_PER_STEP
+        )
         correction, below, above = _heads(held_out, first.terms)
         station_days = np.isfinite(source.bikes).sum() / SLOTS_PER_DAY
         slope = np.clip(correction @ residual / (correction @ correction + 1e-6), 0, 1)
         trust = float(slope * station_days / (station_days + HALF_TRUST_STATION_DAYS))
         error = bikes - (first.bikes + trust * correction * first.scale).clip(0, rows.ceiling)
-        outside = np.maximum(-error - below * first.scale, error - above * first.scale)
-        return cls(blends, ensemble, trust, _margins(outside, rows.band))
+        # The interval always includes the mean, so an outcome is measured against its own side alone.
+        reach = np.select([error < 0, error > 0], [below, above], np.maximum(below, above))
+        outside = np.abs(error) - reach * first.scale
+        return cls(blends, ensemble, trust, _margins(outside, band_of(rows.steps)))
 
     def predict(self, source: BikeFeatures, cases: Cases) -> np.ndarray:
         """(COLUMNS, cases, targets)."""
@@ -136,7 +136,7 @@ class BikeModel:
     def _forecast(self, rows: Rows) -> tuple[np.ndarray, ...]:
         blended = [blend.of(each, rows.steps) for blend, each in zip(self.blends, rows.guesses, strict=True)]
         first = FirstForecast.of(rows, blended, self.blends[0])
-        outputs, margin = self.ensemble.outputs(first.inputs(rows)), self.margins[rows.band]
+        outputs, margin = self.ensemble.outputs(first.inputs(rows)), self.margins[band_of(rows.steps)]
         correction, below, above = _heads(outputs, first.terms) * first.scale
         mean = (first.bikes + self.trust * correction).clip(0, rows.ceiling)
         low, high = (mean - below - margin).clip(0, mean), (mean + above + margin).clip(mean, rows.ceiling)
@@ -182,5 +182,5 @@ def _chances(outputs: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
 
 def _margins(outside: np.ndarray, band: np.ndarray) -> np.ndarray:
     """Conformalised quantile regression, from how far each unseen outcome lay outside its interval."""
-    bands = (outside[band == each] for each in range(len(BANDS) + 1))
+    bands = (outside[band == each] for each in range(BAND_COUNT))
     return np.array([np.quantile(each, HIGH - LOW) if len(each) else 0 for each in bands], np.float32)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bikeseg_pipeline.analysis.forecasts.spans import SILENT_DAYS, SLOTS_PER_DAY, STEPS
+from bikeseg_pipeline.analysis.forecasts.spans import BANDS, SILENT_DAYS, SLOTS_PER_DAY, STEPS
 
 LONGEST_SILENCE = SILENT_DAYS * SLOTS_PER_DAY
 # A training case has one target between each two of these steps, as near targets are few but matter as much.
@@ -13,6 +13,8 @@ _STRATA = np.array([0, 4, 14, 40, STEPS])
 _SILENT_SHARE = 0.04
 _NEW_SHARE = 0.08
 FOLDS = 4
+# Horizons of more than a day, from an old reading, make a band of their own.
+BAND_COUNT = len(BANDS) + 1
 
 
 class Cases(NamedTuple):
@@ -67,6 +69,10 @@ def training_cases(values: np.ndarray, max_cases: int) -> Cases:
     # Targets past the end wrap round to near ones, rather than pile up on the last slot.
     ahead = np.sort(ahead % (length - origin)[:, None], axis=1)
     return Cases(row, np.where(age, origin - age, 0).clip(0), origin, origin[:, None] + ahead)
+
+
+def band_of(steps: np.ndarray) -> np.ndarray:
+    return np.searchsorted(list(BANDS.values()), steps)
 
 
 def folds_of(cases: Cases) -> np.ndarray:

@@ -57,7 +57,7 @@ class StationForecaster:
     bike_model_: bikes.BikeModel | None
     trip_model_: trips.TripModel | None
 
-    def __init__(self, max_cases: int = 50_000) -> None:
+    def __init__(self, max_cases: int = 60_000) -> None:
         self.max_cases = max_cases
 
     # What scikit-learn's `clone` asks for. Importing its base class would take longer than a forecast.

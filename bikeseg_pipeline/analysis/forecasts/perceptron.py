@@ -22,7 +22,6 @@ BATCH = 512
 LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 1.0
 INPUT_NOISE = 0.15
-ROWS_PER_STEP = 160
 FEWEST_STEPS = 40
 
 
@@ -44,6 +43,7 @@ class Ensemble:
         folds: np.ndarray,
         gradient: Gradient,
         widths: tuple[int, ...],
+        rows_per_step: int,
     ) -> tuple["Ensemble", np.ndarray]:
         """Also returns each row's outputs by the member that did not see it."""
         sample = features[:: len(features) // 20_000 + 1]
@@ -55,11 +55,12 @@ class Ensemble:
         ensemble = cls(centre, spread, least, most, members=[])
         inputs = np.ascontiguousarray(ensemble._standardised(features))
         held_out = np.empty((len(inputs), widths[-1]), np.float32)
+        steps = max(FEWEST_STEPS, len(inputs) // rows_per_step)
 
         def member(fold: int) -> Layers:
             is_held_out = folds == fold
             rows = np.flatnonzero(~is_held_out | is_held_out.all())
-            layers = _descend(inputs, rows, gradient, widths, np.random.default_rng(fold))
+            layers = _descend(inputs, rows, gradient, widths, steps, np.random.default_rng(fold))
             held_out[is_held_out] = activations(layers, inputs[is_held_out])[-1]
             return layers
 
@@ -113,6 +114,7 @@ def _descend(
     rows: np.ndarray,
     gradient: Gradient,
     widths: tuple[int, ...],
+    steps: int,
     random: np.random.Generator,
 ) -> Layers:
     layers: Layers = []
@@ -126,7 +128,6 @@ def _descend(
     # Drawn once, as drawing for each batch would take as long as the step itself.
     noise = INPUT_NOISE * random.standard_normal((2 * BATCH, inputs.shape[1]), np.float32)
 
-    steps = max(FEWEST_STEPS, len(inputs) // ROWS_PER_STEP)
     for step in range(1, steps + 1):
         batch, offset = rows[random.integers(len(rows), size=BATCH)], random.integers(BATCH)
         values = activations(layers, inputs.take(batch, axis=0) + noise[offset : offset + BATCH])

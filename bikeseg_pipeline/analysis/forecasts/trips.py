@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bikeseg_pipeline.analysis.forecasts import lookback
-from bikeseg_pipeline.analysis.forecasts.cases import Cases, folds_of, training_cases
+from bikeseg_pipeline.analysis.forecasts.cases import BAND_COUNT, Cases, band_of, folds_of, training_cases
 from bikeseg_pipeline.analysis.forecasts.features import (
     SPAN_SLOTS,
     SPANS,
@@ -23,8 +23,11 @@ from bikeseg_pipeline.analysis.forecasts.spans import HISTORY_DAYS, SLOTS_PER_DA
 
 COLUMNS = ("departures", "arrivals")
 WIDTHS = (48, 24)
-# The segment's day, scaled to the station, counts as much as this many trips of the station's own.
-SEGMENT_TRIPS = 2.0
+ROWS_PER_STEP = 400
+# With this much history, half of the log factor is applied.
+HALF_TRUST_DAYS = 3
+# The segment's and the network's day, scaled to the station, count as much as this many of its own trips.
+GROUP_TRIPS = 2.0
 # Added to rates before their log is taken, in trips a slot.
 FLOOR = 0.003
 MOST_LOG_FACTOR = 4
@@ -52,24 +55,22 @@ class TripFeatures:
         seen = lookback.trailing(self.counts, cases, SPAN_SLOTS)[0]
         slots_seen = lookback.known_slots(self.counts, cases)
         rates, others = {}, calendar_features(self.grid, cases)
-        for name, rows in (
-            ("segment", self.segment),
-            ("neighbours", self.neighbours),
-            ("network", self.network),
-        ):
-            group = cases.of_rows(rows)
-            group_level = lookback.trailing(self.group_counts, group, _WHOLE_HISTORY)[0, 0] + FLOOR
-            # The group's trips in the slots that the station has seen tell how busy it is beside them.
-            alongside = group._replace(since=np.maximum(cases.origin - slots_seen[:, 0], 0))
-            expected = lookback.trailing(self.group_counts, alongside, _WHOLE_HISTORY)[0, 0] * slots_seen
-            size = (level * slots_seen + SEGMENT_TRIPS) / (known(expected, 0) + SEGMENT_TRIPS)
-            typical, recent, _ = lookback.typical(self.group_counts, group, self.days, 1)
-            rates[name], rates[f"{name}_recent"] = size * known(typical, group_level), size * recent
-        rates["network_sharp"] = size * lookback.typical(self.group_counts, group, self.days, 0)[0]
+        # Beside the group's trips in the same slots, the station's tell how much busier it is.
+        seen_since = np.maximum(cases.origin - slots_seen[:, 0], 0)
 
+        def like(rows: np.ndarray, reach: int) -> np.ndarray:
+            """A group's typical and recent rates, scaled to this station."""
+            group = cases.of_rows(rows)
+            alongside = group._replace(since=seen_since)
+            expected = lookback.trailing(self.group_counts, alongside, _WHOLE_HISTORY)[0, 0]
+            size = (level * slots_seen + GROUP_TRIPS) / (known(expected, 0) * slots_seen + GROUP_TRIPS)
+            return size * lookback.typical(self.group_counts, group, self.days, reach)[:2]
+
+        rates["network"], rates["network_recent"] = like(self.network, 1)
+        rates["network_sharp"], rates["neighbours"] = like(self.network, 0)[0], like(self.neighbours, 1)[0]
         own, rates["recent"], weight = lookback.typical(self.counts, cases, self.days, 1)
-        prior = known((rates["segment"] + rates["network"]) / 2, level) + FLOOR
-        habit = (3 * weight * known(own, 0) + SEGMENT_TRIPS) / (3 * weight + SEGMENT_TRIPS / prior)
+        prior = known((like(self.segment, 1)[0] + rates["network"]) / 2, level) + FLOOR
+        habit = (3 * weight * known(own, 0) + GROUP_TRIPS) / (3 * weight + GROUP_TRIPS / prior)
         opposite = cases._replace(row=(cases.row + stations) % (2 * stations))
         rates |= {
             "own": own,
@@ -95,7 +96,9 @@ class TripFeatures:
 
 @dataclass(frozen=True)
 class TripModel:
-    ensemble: Ensemble
+    ensemble: Ensemble  # Gives the log of the factor.
+    # The share of that log which is applied in each band: what held on unseen days, less if they were few.
+    trust: np.ndarray
 
     @classmethod
     def fit(cls, source: TripFeatures, max_cases: int) -> "TripModel":
@@ -103,20 +106,30 @@ class TripModel:
         counts = cases.outcomes(source.counts).ravel()
         is_seen = ~np.isnan(counts)
         habit, features = (each[is_seen] for each in in_chunks(lambda part: _rows(source, part), cases))
-        counts = counts[is_seen]
+        counts, folds, band = (
+            counts[is_seen],
+            folds_of(cases).ravel()[is_seen],
+            band_of(cases.steps).ravel()[is_seen],
+        )
 
         def gradient(outputs: np.ndarray, batch: np.ndarray) -> np.ndarray:
             """Of the Poisson deviance."""
-            return (_rate(outputs, habit[batch]) - counts[batch])[:, None]
+            return (_rate(outputs[:, 0], habit[batch]) - counts[batch])[:, None]
 
-        return cls(Ensemble.train(features, folds_of(cases).ravel()[is_seen], gradient, (*WIDTHS, 1))[0])
+        ensemble, held_out = Ensemble.train(features, folds, gradient, (*WIDTHS, 1), ROWS_PER_STEP)
+        shares, deviances = np.linspace(0, 1, 11, dtype=np.float32), []
+        for share in shares:
+            rate = _rate(share * held_out[:, 0], habit)
+            deviances.append(np.bincount(band, rate - counts * np.log(rate), BAND_COUNT))
+        days = np.isfinite(source.counts).any(axis=0).sum() / SLOTS_PER_DAY
+        return cls(ensemble, shares[np.argmin(deviances, axis=0)] * float(days / (days + HALF_TRUST_DAYS)))
 
     def predict(self, source: TripFeatures, cases: Cases) -> np.ndarray:
         """(cases, targets)."""
 
         def forecast(part: Cases) -> tuple[np.ndarray]:
-            habit, features = _rows(source, part)
-            return (_rate(self.ensemble.outputs(features), habit),)
+            (habit, features), trust = _rows(source, part), self.trust[band_of(part.steps).ravel()]
+            return (_rate(trust * self.ensemble.outputs(features)[:, 0], habit),)
 
         return in_chunks(forecast, cases)[0].reshape(cases.target.shape)
 
@@ -126,5 +139,5 @@ def _rows(source: TripFeatures, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
     return habit.astype(np.float32).ravel(), as_matrix(list(features.values()), cases)
 
 
-def _rate(outputs: np.ndarray, habit: np.ndarray) -> np.ndarray:
-    return habit * np.exp(outputs[:, 0].clip(-MOST_LOG_FACTOR, MOST_LOG_FACTOR))
+def _rate(log_factor: np.ndarray, habit: np.ndarray) -> np.ndarray:
+    return habit * np.exp(log_factor.clip(-MOST_LOG_FACTOR, MOST_LOG_FACTOR))
