@@ -61,11 +61,11 @@ def test_the_model_is_fitted_again_only_when_it_is_stale(city):
         assert "issue_forecast" in computed
         return set(computed) >= FITS if FITS & set(computed) else None
 
-    first = tides("2024-05-01", 6)
+    first = tides("2024-05-01", 6, stations=2)
     assert fits_after("a.csv", first)
-    assert fits_after("b.csv", tides("2024-05-07", 1.5)) is None
+    assert fits_after("b.csv", tides("2024-05-07", 1.5, stations=2)) is None
     assert city.value("SELECT max(issued_at) FROM forecasts") == datetime(2024, 5, 8, 11, 30, tzinfo=UTC)
-    assert fits_after("c.csv", tides("2024-05-08 12:00", 1.5)), "half as many days again"
+    assert fits_after("c.csv", tides("2024-05-08 12:00", 1.5, stations=2)), "half as many days again"
     first.loc[100, "bikes"] = 20 - first.bikes[100]
     assert fits_after("a.csv", first), "one reading is corrected"
     remove_file(city.warehouse, city.folder / "inbox/c.csv")
@@ -104,7 +104,7 @@ def test_trips_alone_give_trips_from_their_end_and_know_of_new_years_day(city, m
 
 
 def test_issued_forecasts_are_scored_and_bad_ones_are_warned_of(city, monkeypatch):
-    readings = tides("2024-05-05", 6)
+    readings = tides("2024-05-05", 6, stations=2)
     monkeypatch.setattr(scoring, "FORECASTS_SCORED", 8)
     predict = StationForecaster.predict
 

@@ -74,8 +74,8 @@ def test_each_poll_renews_the_forecast_as_an_update_would_and_stores_nothing_els
 
 def test_the_nightly_tick_fits_the_model_on_newer_data(city):
     (project := Project(city.folder.parent)).add("city", timezone="Europe/Lisbon")
-    city.write("a.csv", tides("2024-05-01", 4).to_csv(index=False))
-    city.run(up_to=["forecasts"]).write("b.csv", tides("2024-05-05", 0.25).to_csv(index=False))
+    city.write("a.csv", tides("2024-05-01", 4, stations=2).to_csv(index=False))
+    city.run(up_to=["forecasts"]).write("b.csv", tides("2024-05-05", 0.25, stations=2).to_csv(index=False))
     assert "fit_forecaster" not in city.run(up_to=["forecasts"]).computed
 
     definitions = build_definitions(project, ["city"])

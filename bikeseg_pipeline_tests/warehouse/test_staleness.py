@@ -78,7 +78,11 @@ def test_a_change_to_any_input_makes_its_readers_stale_and_no_others(town):
 @pytest.mark.parametrize(
     ("setting", "expected"),
     [
-        ({"hold_minutes": 60}, {"clean_status", "build_series", "estimate_demand", "describe_results"}),
+        (
+            {"hold_minutes": 60},
+            {"clean_status", "build_series", "estimate_demand", "plan_moves", "describe_results"}
+            | {"fit_forecaster", "issue_forecast", "score_forecasts"},
+        ),
         (
             {"riders": {"min_riders": 11}},
             {"segment_riders", "follow_riders", "count_rider_stages", "count_flows"},

@@ -17,7 +17,10 @@ sql = sql_files(__package__)
 FITTED_ON = [
     Input(STATION_SERIES, sql("fitted_rows")),
     Input(
-        HOLIDAYS, Query("SELECT day FROM holidays, forecast_model WHERE day BETWEEN first_day AND last_day")
+        HOLIDAYS,
+        Query(
+            "SELECT day FROM holidays, forecast_model WHERE year(day) IN (year(first_day), year(last_day))"
+        ),
     ),
     Input(STATIONS, Query("SELECT count(lat) > 0, count(capacity) > 0 FROM stations")),
 ]
