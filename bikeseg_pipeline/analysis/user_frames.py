@@ -66,6 +66,8 @@ def numbered_ids(*columns: pd.Series) -> tuple[np.ndarray, list[np.ndarray]]:
     """
     found = [pd.factorize(column) for column in columns]
     ids = np.concatenate([np.asarray(own, dtype=object) for _, own in found])
+    if pd.api.types.infer_dtype(ids) == "mixed-integer":  # As read_csv may give. They could not be sorted.
+        ids = np.asarray(id_text(ids), dtype=object)
     _, first, positions = np.unique(
         np.asarray(id_text(ids), dtype=str), return_index=True, return_inverse=True
     )

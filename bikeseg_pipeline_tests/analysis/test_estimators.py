@@ -81,6 +81,11 @@ def test_the_form_of_a_frame_does_not_change_its_signal(series, saved):
     np.testing.assert_array_equal(found.signal.values, expected.signal.values)
 
 
+def test_ids_that_mix_numbers_and_text_become_text():
+    mixed = FILL.assign(station_id=FILL.station_id.astype(object).replace(3, "3a"))
+    assert segmenter().fit(mixed).labels_[["2", "3a", "8"]].tolist() == [1, 1, 2]
+
+
 def test_times_in_utc_need_a_zone():
     in_utc = FILL.assign(slot_start=FILL.slot_start.dt.tz_convert("UTC"))
     with pytest.warns(DataWarning, match="slot_start is in UTC"):
@@ -251,6 +256,16 @@ def test_demand_from_trips_alone_is_their_rate():
     assert model.plot(1).data[0].y[12] == found.pickups[8]
     with pytest.raises(ValueError, match="lost trips are unknown"):
         model.plot_losses()
+
+
+def test_demand_from_bikes_alone_takes_docks_from_the_stations_or_warns():
+    readings = FILL.assign(time=FILL.slot_start, bikes=(14 * FILL.fill - 2).clip(0, 10).round())
+    with pytest.warns(DataWarning, match="no return counts as lost"):
+        assert DemandEstimator().fit(readings).network_.lost_returns[0] == 0
+    stations = pd.DataFrame({"station_id": list(map(str, PLANTED)), "capacity": 10})
+    model = DemandEstimator().fit(readings, stations=stations)
+    assert model.network_.lost_returns[0] > 0
+    assert model.docks_.usable_docks.to_dict() == dict.fromkeys(PLANTED, 10)
 
 
 def test_a_forecast_is_drawn_on_the_local_clock_after_the_day_before():

@@ -1,5 +1,7 @@
 """From a user's frames to a `History`, as results/demand/history.py does from the warehouse."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 
@@ -15,7 +17,7 @@ from bikeseg_pipeline.analysis.user_frames import (
     times_in,
     working_days,
 )
-from bikeseg_pipeline.errors import BadInput, NotEnoughData
+from bikeseg_pipeline.errors import BadInput, DataWarning, NotEnoughData
 from bikeseg_pipeline.ordinary_days import LEAST_SHARE, LEAST_SHARE_OF_READINGS
 
 READING = ("station_id", "time", "bikes")
@@ -46,6 +48,10 @@ def history_of(
     bikes, free = _supply(
         readings, np.append(listed.capacity.to_numpy(float, na_value=np.nan), np.nan)[station[0]]
     )
+
+    if len(readings) and (free == UNLIMITED).all():
+        message = "Neither readings nor stations give docks or a capacity, so no return counts as lost."
+        warnings.warn(message, DataWarning, stacklevel=3)
 
     # Days are judged by their station hours in service, as a feed may be polled at any rate.
     hours = pd.DataFrame(
