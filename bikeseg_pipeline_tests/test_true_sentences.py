@@ -132,6 +132,26 @@ def test_the_headline_and_the_lead_of_trips_alone(network):
     assert figures(swing, text_in(network, 'p class="lead"')) == about(abs(gain))
 
 
+def test_what_changed(network):
+    said = text_in(network, 'section class="card" id="changes"')
+    last = network.value("SELECT max(day) FROM analysis_days")
+    weeks = f"FROM station_series WHERE day BETWEEN DATE '{last}' - 13 AND '{last}' GROUP BY day > DATE '{last}' - 7 ORDER BY min(day) DESC"
+    tiles = {
+        "Trips a day": "sum(departures) / 7",
+        "Time empty": "100 * sum(minutes_empty) / sum(minutes_known)",
+    }
+    assert "takes 14 days" in said or any(tile in said for tile in tiles)
+    for tile in filter(said.__contains__, tiles):
+        after, before = (value for (value,) in network.rows(f"SELECT {tiles[tile]} {weeks}"))
+        assert figures(rf"{tile} #\D* #", said) == about(after, before)
+        assert not re.search(rf"{tile} [\d,. %]*{'▼' if after > before else '▲'}", said)
+    only_receiving = network.rows(
+        "SELECT label FROM station_series JOIN stations USING (station_id) GROUP BY label"
+        " HAVING sum(departures) = 0 AND count(bikes) = 0"
+    )
+    assert not [label for (label,) in only_receiving if label in said], "a neighbour's station fell silent"
+
+
 def typical_stocks(city):
     """By kind of day, each station's fill in 72 slots, or its running sum of flow."""
     profiles = city.query("FROM station_profiles").pivot(
