@@ -24,6 +24,7 @@ SHARED_SCRIPTS = (
     "saving.js",
     "charts.js",
     "streets.js",
+    "geography.js",
     "map.js",
     "map_layers.js",
     "trust.js",

@@ -64,9 +64,32 @@ def test_it_moves_by_button_mouse_and_keyboard(town, open_report):
     assert np.ptp(span(page)) == pytest.approx(np.ptp(whole) / 2)
 
     page.click("#hotspot-map [aria-label='Show all stations']")
+    pin = canvas.locator(".point").last.bounding_box()
+    page.mouse.move(pin["x"] + pin["width"] / 2, pin["y"] + pin["height"] / 2)
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -100)
+    page.keyboard.up("Control")
+    page.wait_for_function(f"MAPS[0].ranges().x[0] > {whole[0]}")
+    stayed = canvas.locator(".point").last.bounding_box()
+    assert stayed["x"] == pytest.approx(pin["x"], abs=15)  # A pin keeps its distance from its station.
     canvas.locator(".point").last.click(force=True)
     expect(page.locator("#detail-name")).to_have_text(page.locator("#hotspots .station").last.text_content())
     expect(canvas.get_by_text("Depository")).to_be_visible()  # Without streets, names give the bearings.
+
+
+def test_towns_are_groups_that_lie_far_apart(town, open_report):
+    page = open_report(town)
+    expect(page.get_by_label("Show the next town")).to_have_count(0)
+    metre = 1 / 40_075_017
+
+    def towns(*starts):
+        points = [
+            {"x": 0.5 + (start + 50 * step) * metre, "y": 0.5} for start in starts for step in range(12)
+        ]
+        return [round((box["x"][0] - 0.5) / metre) for box in page.evaluate("all => townsOf(all)", points)]
+
+    assert towns(0, 9000, 9300) == [9000, 0]
+    assert towns(0, 1000) == []
 
 
 def test_streets_lie_true_under_the_stations(town, open_report, tile_server):

@@ -1,43 +1,8 @@
-// A map of stations: an ordinary scatter chart in Web Mercator, whose world is the square from 0 to 1.
+// A map of stations: an ordinary scatter chart, so that it needs neither WebGL nor a connection.
 
-const EQUATOR_METRES = 40075017;
 const CLOSEST_FIT = 2 ** -23.5;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const MAPS = [];
-
-const POINTS = DATA.stations.map(({ lat, lon }) =>
-  lat === null
-    ? null
-    : { x: lon / 360 + 0.5, y: 0.5 + Math.asinh(Math.tan((lat * Math.PI) / 180)) / (2 * Math.PI) },
-);
-
-/** The places of the stations that have a position and were in use in the period. */
-const LOCATED = range(POINTS.length).filter((place) => POINTS[place] && DATA.stations[place].is_active);
-
-// The map frames the stations that have a segment. Others may lie far off, in a neighbouring network.
-const SEGMENTED = POINTS.filter((point, place) => point && DATA.stations[place].segment_id !== null);
-const FRAMED = SEGMENTED.length ? SEGMENTED : POINTS.filter(Boolean);
-
-/** The ends of the values, without strays such as a station that was entered at 0° N 0° E. */
-function extent(values) {
-  const sorted = [...values].sort((a, b) => a - b);
-  const [low, high] = [0.1, 0.9].map((share) => sorted[Math.round(share * (sorted.length - 1))]);
-  const reach = Math.max(2 * (high - low), 1e-4);
-  const near = sorted.filter((value) => value >= low - reach && value <= high + reach);
-  return [near[0], near.at(-1)];
-}
-
-function boxOf(points, kept = []) {
-  const along = (name) => [
-    ...extent(points.map((point) => point[name])),
-    ...kept.map((point) => point[name]),
-  ];
-  return Object.fromEntries(
-    ["x", "y"].map((name) => [name, [Math.min(...along(name)), Math.max(...along(name))]]),
-  );
-}
-
-const WHOLE = boxOf(FRAMED);
 
 class StationMap {
   /** A click on a station opens its panel, unless `onPick` says otherwise. */
@@ -49,7 +14,9 @@ class StationMap {
       Object.assign(element("button", { type: "button", "aria-label": label, title: label }, text), {
         onclick,
       });
+    const nextTown = () => this.fit(TOWNS[(TOWNS.indexOf(this.box) + 1) % TOWNS.length]);
     const buttons = [
+      ...(TOWNS.length ? [button("Show the next town", "Town ›", nextTown)] : []),
       button("Zoom in", "+", () => this.zoom(0.5)),
       button("Zoom out", "−", () => this.zoom(2)),
       button("Show all stations", "All", () => this.fit()),
@@ -82,6 +49,14 @@ class StationMap {
     this.canvas.on("plotly_relayout", (moved) => {
       const [x, y] = middleOf(moved);
       if (Number.isFinite(x + y)) this.look({ x, y });
+    });
+    // The plain wheel scrolls the page. A pinch on a touchpad comes as the wheel with Ctrl.
+    this.canvas.addEventListener("wheel", (event) => {
+      if (!event.ctrlKey) return;
+      event.preventDefault();
+      const { x, y, width, height } = this.canvas.getBoundingClientRect();
+      const factor = 2 ** Math.max(-0.5, Math.min(0.5, event.deltaY / 50));
+      this.zoom(factor, [event.clientX - x - width / 2, y + height / 2 - event.clientY]);
     });
     this.canvas.addEventListener("keydown", (event) => {
       const [step, factor] = [ARROWS[event.key], { "+": 0.5, "=": 0.5, "-": 2 }[event.key]];
@@ -122,14 +97,14 @@ class StationMap {
   closeIn(places, needed = []) {
     const [points, kept] = [places, needed].map((some) => some.map((place) => POINTS[place]).filter(Boolean));
     const box = points.length ? boxOf(points, kept) : WHOLE;
-    const diagonal = ({ x, y }) => Math.hypot(x[1] - x[0], y[1] - y[0]);
-    this.fit(points.length >= 10 && diagonal(box) < diagonal(WHOLE) / 2.5 ? box : WHOLE);
+    this.fit(points.length >= TOWN_STATIONS && isCloseUp(box) ? box : WHOLE);
   }
 
-  zoom(factor) {
-    this.look({
-      perPixel: Math.min(Math.max(this.currentView().perPixel * factor, CLOSEST_FIT / 8), 1 / 1024),
-    });
+  /** The point that lies so many pixels east and north of the middle stays where it is. */
+  zoom(factor, [east, north] = [0, 0]) {
+    const { x, y, perPixel: before } = this.currentView();
+    const perPixel = Math.min(Math.max(before * factor, CLOSEST_FIT / 8), 1 / 1024);
+    this.look({ x: x + east * (before - perPixel), y: y + north * (before - perPixel), perPixel });
   }
 
   look(change) {
@@ -160,7 +135,7 @@ class StationMap {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     if (!width) return; // It is in a hidden view, and is drawn when it gets a size.
     const [view, { x, y }] = [this.currentView(), this.ranges()];
-    const metresPerPixel = (view.perPixel * EQUATOR_METRES) / Math.cosh(2 * Math.PI * (view.y - 0.5));
+    const metresPerPixel = view.perPixel * metresPerUnit(view.y);
     const size = Math.max(
       5,
       Math.min(10, Math.sqrt((width * height) / FRAMED.length) / 4, 260 / metresPerPixel + 3),

@@ -121,7 +121,7 @@ function drawNeeds({ station, segment }) {
     const flows = chosen.flow ?? [[], []];
     const colours = (kind) => flows[kind].map((flow) => (flow < 0 ? COLOURS.empty : COLOURS.full));
     setTitle("hours-title", "Net flow", "bikes in each hour");
-    byId("hours-key").replaceChildren(key("empty", "lost"), key("full", "gained"));
+    byId("hours-key").replaceChildren(key("empty", "loses bikes"), key("full", "gains bikes"));
     const tracesOf = (kind) => [
       hourBars(flows[kind], colours(kind), undefined, (flow) => `${signed(flow, 1)} bikes`),
     ];
