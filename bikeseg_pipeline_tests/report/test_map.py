@@ -43,6 +43,7 @@ def span(page, axis="xaxis"):
 def test_it_moves_by_button_mouse_and_keyboard(town, open_report):
     page = open_report(town)
     canvas, whole = page.locator("#hotspot-map .canvas"), span(page)
+    expect(canvas.get_by_text("Depository")).to_be_visible()  # Without streets, names give the bearings.
     box = canvas.bounding_box()
     assert page.locator("#hotspot-map button").first.bounding_box()["y"] >= box["y"] + box["height"]
     page.click("#hotspot-map [aria-label='Zoom in']")
@@ -74,7 +75,6 @@ def test_it_moves_by_button_mouse_and_keyboard(town, open_report):
     assert stayed["x"] == pytest.approx(pin["x"], abs=15)  # A pin keeps its distance from its station.
     canvas.locator(".point").last.click(force=True)
     expect(page.locator("#detail-name")).to_have_text(page.locator("#hotspots .station").last.text_content())
-    expect(canvas.get_by_text("Depository")).to_be_visible()  # Without streets, names give the bearings.
 
 
 def test_towns_are_groups_that_lie_far_apart(town, open_report):
