@@ -45,7 +45,7 @@ def rankings(stations: list[Row]) -> dict[str, list[Row]]:
 def hotspots(stations: list[Row]) -> Row:
     """For a mean day, every station's lack of bikes and of docks, the worst first."""
     measure = measure_of(stations)
-    rows = []
+    rows: list[Row] = []
     for place, station in enumerate(stations):
         if measure == "lost trips":
             empty, full = station["lost_pickups"] or 0, station["lost_returns"] or 0
@@ -54,7 +54,7 @@ def hotspots(stations: list[Row]) -> Row:
             empty, full = station["minutes_empty"] or 0, station["minutes_full"] or 0
             figure = wording.duration(empty + full)
         else:
-            day = next(filter(None, station["needs"]), {})
+            day: Row = next(filter(None, station["needs"]), {})
             change = max((day.get(peak) or 0 for peak in PEAKS), key=abs)
             empty, full = max(-change, 0), max(change, 0)
             figure = f"{'+' * (change > 0)}{wording.about(change)}"
