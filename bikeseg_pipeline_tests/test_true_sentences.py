@@ -48,7 +48,9 @@ def text_in(city, element):
     return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
 
 
-def test_the_summary_fits_a_screen(network):
+@pytest.mark.parametrize("name", [*REAL_NETWORKS, "demo"])
+def test_the_summary_fits_a_screen(name, real_city, demo):
+    network = demo if name == "demo" else real_city(name)
     lines = [line for _, text in summary_of(network) for line in textwrap.wrap(text, 100 - 12)]
     assert len(lines) <= 24 - len(["Files", "Report", "is up to date"]), "\n".join(lines)
 

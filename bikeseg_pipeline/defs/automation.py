@@ -73,7 +73,7 @@ class InboxWatch:
             return _next_update(instance, run, updates)
         except Timeout:
             return Skip("The warehouse is in use.")
-        except BikesegError as error:
+        except (BikesegError, OSError) as error:  # Other networks may share the sensor.
             return Skip(str(error))
 
 

@@ -1,5 +1,5 @@
 -- The largest effect of rain and the largest of a holiday, of those whose interval leaves out 0.
-SELECT 'Effects', string_agg(format('{} {:+.0f} %', effect, 100 * change), '; ' ORDER BY kind DESC)
+SELECT 'Effects', string_agg(format('{} {:+.0f} %', effect, 100 * change), '; ' ORDER BY kind DESC) || ' in ' || max(measure)
 FROM (
     FROM network_effects
     WHERE kind IN ('rain', 'holiday') AND change_low * change_high > 0

@@ -6,7 +6,7 @@ WITH errors AS (
 ),
 tested AS (
     SELECT
-        if(own.rmse IS NULL, 'deviance of departures', 'RMSE in bikes') AS measure,
+        if(own.rmse IS NULL, 'deviance', 'RMSE') AS measure,
         coalesce(own.rmse, own.deviance) AS error,
         rule.method AS rule,
         if(own.rmse IS NULL, rule.deviance, rule.rmse) AS rule_error
@@ -15,6 +15,6 @@ tested AS (
     ORDER BY rule_error
     LIMIT 1
 )
-SELECT 'Forecasts', 'the 24 hours after ' || strftime(max(issued_at), '%Y-%m-%d %H:%M') FROM forecasts
+SELECT 'Forecasts', '24 hours after ' || strftime(max(issued_at), '%Y-%m-%d %H:%M') FROM forecasts
 UNION ALL
-SELECT 'Forecasts', format('backtest: {} {:.2f}, against {:.2f} for "{}"', measure, error, rule_error, rule) FROM tested
+SELECT 'Forecasts', format('backtest {} {:.2f}, or {:.2f} by "{}"', measure, error, rule_error, rule) FROM tested
