@@ -26,7 +26,7 @@ TICKS = "{repositoriesOrError {... on RepositoryConnection {nodes {sensors {sens
 
 
 def run(quick: bool) -> list[Timing]:
-    count, rest = (3, 5) if quick else (50, SECONDS_AT_REST)
+    count, rest = (9, 5) if quick else (50, SECONDS_AT_REST)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         project, city = Project(folder / "data"), generate_city(stations=12, days=7)
@@ -44,7 +44,7 @@ def run(quick: bool) -> list[Timing]:
             began = time.perf_counter()
             wait_for(url, JOBS, f"city{count}_update")
             start_up = time.perf_counter() - began
-            wait_for(url, TICKS, "SKIPPED", count)
+            wait_for(url, TICKS, "SKIPPED")
             before = cpu_seconds(server)
             time.sleep(rest)
             at_rest = cpu_seconds(server) - before
@@ -77,11 +77,11 @@ def serving(project: Project) -> Iterator[tuple[psutil.Process, str]]:
             server.send_signal(signal.SIGINT)
 
 
-def wait_for(url: str, query: str, text: str, times: int = 1) -> None:
+def wait_for(url: str, query: str, text: str) -> None:
     deadline = time.monotonic() + 300
     while time.monotonic() < deadline:
         with suppress(requests.ConnectionError):
-            if requests.post(url, json={"query": query}, timeout=300).text.count(text) >= times:
+            if text in requests.post(url, json={"query": query}, timeout=300).text:
                 return
         time.sleep(0.5)
     raise TimeoutError(f"Dagster never showed {text}")
