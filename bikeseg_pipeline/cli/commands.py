@@ -7,7 +7,7 @@ import re
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -35,7 +35,7 @@ def demo() -> None:
 
     os.environ["BIKESEG_OFFLINE"] = "1"
     project, city = Project.current(), generate_city()
-    region = {"timezone": city.timezone, "country": city.country}
+    region: dict[str, Any] = {"timezone": city.timezone, "country": city.country}
     project.add("demo", title="Demo city", synthetic=True, **region)
     write_city(city, project.folder / "demo" / "inbox")
     print("The demo city is synthetic. One of its files is broken on purpose.")
