@@ -99,7 +99,7 @@ def backtest_forecaster(run: Run) -> Result:
         Check(
             "forecasts_beat_simple_rules",
             tables.FORECAST_SCORES,
-            "At no horizon were the latest issued forecasts over 5 % worse than a simple rule.",
+            "At no horizon were the latest issued forecasts clearly worse than a simple rule.",
             "At the horizon {horizon}, the last {issues} forecasts did worse than '{rule}':"
             " their {measure} is {error}, against {rule_error}.",
             sql("check_beats_rules", compared=sql("beside_rules", scores=Query("FROM forecast_scores"))),

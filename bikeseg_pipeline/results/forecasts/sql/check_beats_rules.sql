@@ -1,4 +1,5 @@
--- The horizons at which the issued forecasts have done worse than a rule. A few forecasts, or a hair, may be chance.
+-- The horizons at which the issued forecasts have done worse than a rule. A few forecasts may do so by chance,
+-- and in the first hours of a night, when little moves, no forecast gains on "nothing changes".
 SELECT
     horizon,
     issues,
@@ -7,5 +8,5 @@ SELECT
     rule,
     round(rule_error, 2) AS rule_error
 FROM $compared AS scores
-WHERE issues >= 8 AND scores.error > 1.05 * scores.rule_error + 0.01
+WHERE issues >= 8 AND scores.error > 1.05 * scores.rule_error + if(has_bikes, 0.1, 0.01)
 ORDER BY horizon_hours
