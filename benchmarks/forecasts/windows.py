@@ -42,6 +42,7 @@ class Window:
             command(folder, "add", self.network, "--timezone", timezone, "--country", country)
             command(folder, "run", self.network, Path(os.environ["BIKESEG_TEST_DATA"], files))
         with duckdb.connect(path, read_only=True) as warehouse:
+            warehouse.execute("SET enable_progress_bar = false")
             series = warehouse.execute(
                 f"SELECT {', '.join(COLUMNS)} FROM enriched_series WHERE day BETWEEN ?::DATE AND ?::DATE"
                 " ORDER BY slot_start, station_id",
@@ -58,7 +59,7 @@ WITH_PEERS = {
     "Jersey City": Window("jersey_city", "2018-09-01", "2018-10-27", "2018-11-30"),
     "Pittsburgh": Window("pittsburgh", "2023-07-03", "2023-08-28", "2023-09-30"),
 }
-# No default was chosen on the days that these score. Each has the days of GIRA's readings before it.
+# Other fortnights of GIRA, each with some days of history before it.
 OTHER_WINDOWS = {
     f"{first_test_day:%d %b}, {days} days": Window(
         "gira_2024", *(f"{first_test_day + pd.Timedelta(days=shift):%F}" for shift in (-days, 0, 13))

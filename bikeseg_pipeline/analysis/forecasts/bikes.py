@@ -14,13 +14,15 @@ from bikeseg_pipeline.analysis.forecasts.blend import Blend
 from bikeseg_pipeline.analysis.forecasts.cases import BAND_COUNT, Cases, band_of, folds_of, training_cases
 from bikeseg_pipeline.analysis.forecasts.features import as_matrix, in_chunks, known
 from bikeseg_pipeline.analysis.forecasts.perceptron import Ensemble
-from bikeseg_pipeline.analysis.forecasts.spans import HIGH, LOW, SLOTS_PER_DAY
+from bikeseg_pipeline.analysis.forecasts.spans import HIGH, HISTORY_DAYS, LOW, SLOTS_PER_DAY
 
 COLUMNS = ("bikes", "bikes_low", "bikes_high", "p_empty", "p_full")
 WIDTHS = (96, 48)
 ROWS_PER_STEP = 160
 # With this much history, half of the correction to the mean is applied.
 HALF_TRUST_STATION_DAYS = 50
+# A few days show little of how days differ, so the interval aims higher: at 85 % after two days.
+CAUTION_DAYS = 0.1
 # A blend of chances can pass 0 and 1, so it is kept this far inside.
 LEAST_CHANCE = 0.01
 # Above this chance of empty, the interval reaches down to no whole bike.
@@ -126,7 +128,9 @@ class BikeModel:
         # The interval always includes the mean, so an outcome is measured against its own side alone.
         reach = np.select([error < 0, error > 0], [below, above], np.maximum(below, above))
         outside = np.abs(error) - reach * first.scale
-        return cls(blends, ensemble, trust, _margins(outside, band_of(rows.steps)))
+        days = np.isfinite(source.bikes).any(axis=0).sum() / SLOTS_PER_DAY
+        coverage = HIGH - LOW + CAUTION_DAYS * max(1 / days - 1 / HISTORY_DAYS, 0)
+        return cls(blends, ensemble, trust, _margins(outside, band_of(rows.steps), coverage))
 
     def predict(self, source: BikeFeatures, cases: Cases) -> np.ndarray:
         """(COLUMNS, cases, targets)."""
@@ -180,7 +184,7 @@ def _chances(outputs: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
     return expit(log_odds * (1 + outputs[:, _STRETCH] / 2) + outputs[:, _SHIFT])
 
 
-def _margins(outside: np.ndarray, band: np.ndarray) -> np.ndarray:
+def _margins(outside: np.ndarray, band: np.ndarray, coverage: float) -> np.ndarray:
     """Conformalised quantile regression, from how far each unseen outcome lay outside its interval."""
     bands = (outside[band == each] for each in range(BAND_COUNT))
-    return np.array([np.quantile(each, HIGH - LOW) if len(each) else 0 for each in bands], np.float32)
+    return np.array([np.quantile(each, coverage) if len(each) else 0 for each in bands], np.float32)
