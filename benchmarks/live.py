@@ -37,7 +37,7 @@ POLLS_AN_HOUR = 12
 
 def run(quick: bool) -> list[Timing]:
     logging.getLogger("bikeseg").setLevel(logging.ERROR)
-    stations, days = (40, 4) if quick else (2000, 21)
+    stations, days = (40, 4) if quick else (2000, 28)
     now = pd.Timestamp.now(UTC).floor("s")
     polls = pd.date_range(end=now, periods=POLLS_AN_HOUR, freq="5min")
     replies: dict[str, Any] = {}

@@ -46,7 +46,7 @@ AS_LYFT = """
 def run(quick: bool) -> list[Timing]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        sizes = [20] if quick else [68, 700]
+        sizes = [20] if quick else [65, 650]
         timings = [timing for stations in sizes for timing in _trips(folder / str(stations), stations)]
         if data := os.environ.get("BIKESEG_TEST_DATA"):
             timings.insert(0, _polls(folder / "polls", Path(data, "gira/polls-2024-03-25_2024-05-05.tar.gz")))

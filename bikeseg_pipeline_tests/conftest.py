@@ -1,3 +1,4 @@
+import gc
 import os
 from dataclasses import dataclass
 from datetime import date
@@ -15,6 +16,9 @@ from bikeseg_pipeline.warehouse.scheduler import stored_verdicts
 from bikeseg_pipeline.warehouse.step import Run
 
 os.environ["BIKESEG_OFFLINE"] = "1"
+# The workers keep the cores busy, and these libraries' threads spin while they wait for one.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+gc.set_threshold(200_000)  # As the command line does.
 
 TABLES = {table.name: table for table in catalog.all_tables()}
 CLEANED = ("file_accounts", "products")

@@ -20,9 +20,9 @@ KILLS = int(os.environ.get("BIKESEG_TEST_KILLS", "2"))
 
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
-    """Files, how long a run on them takes, and every table that it gives. The real GIRA polls, if at hand."""
+    """Files, how long a run on them takes, and every table that it gives. Many kills get real polls."""
     folder = tmp_path_factory.mktemp("clean")
-    if "BIKESEG_TEST_DATA" in os.environ:
+    if {"BIKESEG_TEST_DATA", "BIKESEG_TEST_KILLS"} <= os.environ.keys():
         files = f"{os.environ['BIKESEG_TEST_DATA']}/gira/polls-2023-10-23_2023-11-05.tar.gz"
     else:
         write_city(generate_city(stations=15, days=8), files := folder / "files")

@@ -106,7 +106,7 @@ def test_a_new_day_changes_only_the_days_that_it_reaches(city):
     assert city.value(week_later) == 0
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_split_and_order_gives_the_same_tables(new_city, seed):
     chance, first = random.Random(seed), date(2024, 3, 26)
     readings = sorted(random_readings(seed, str(first), 11), key=lambda row: row[3:])

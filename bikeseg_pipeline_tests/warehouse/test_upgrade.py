@@ -105,8 +105,8 @@ def test_a_run_goes_on_as_if_this_version_had_loaded_the_files(released, folder,
         )
     instance_file = folder / "dagster" / "dagster.yaml"
     instance_file.write_text(instance_file.read_text().replace("  config:", "\n# Mine\n  config:"))
-    output = bikeseg(folder, "run", "gira")[0]
-    assert "1 in the future" in output
+    bikeseg(folder, "run", "gira")
+    assert city.value("SELECT sum(rows) FROM rejected_rows WHERE reason = 'in the future'") == 1
     assert city.rows(history)[: len(moves)] == moves
     assert city.rows("SELECT rider_id, segment_id FROM rider_segments ORDER BY ALL") == riders
     assert "bikeseg_pipeline" not in (folder / "dagster" / "dagster.yaml").read_text()
