@@ -20,7 +20,7 @@ from bikeseg_pipeline.demo import generate_city, write_city
 from bikeseg_pipeline.project import Project
 
 # The daemon asks for all definitions again once a minute, so a shorter rest could miss that.
-SECONDS_AT_REST = 60
+SECONDS_AT_REST = 120
 JOBS = "{repositoriesOrError {... on RepositoryConnection {nodes {jobs {name}}}}}"
 TICKS = "{repositoriesOrError {... on RepositoryConnection {nodes {sensors {sensorState {ticks(limit: 1) {status}}}}}}}"  # noqa: E501
 
@@ -45,6 +45,7 @@ def run(quick: bool) -> list[Timing]:
             wait_for(url, JOBS, f"city{count}_update")
             start_up = time.perf_counter() - began
             wait_for(url, TICKS, "SKIPPED")
+            time.sleep(rest / 6)  # Until the start's own work has ended.
             before = cpu_seconds(server)
             time.sleep(rest)
             at_rest = cpu_seconds(server) - before
