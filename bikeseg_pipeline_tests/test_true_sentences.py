@@ -286,8 +286,8 @@ def test_a_patterns_name_and_description(network):
 
         first, last = sorted((mean.argmin(), mean.argmax()))
         is_true = {
-            "Always empty|Low on bikes": stocks < 40,
-            "Always full|Well stocked": stocks > 50,
+            "Low on bikes": stocks < 40,
+            "Well stocked": stocks > 50,
             "Residential": days.min(axis=1) < np.minimum(stocks[:, 5], stocks[:, 23]),
             "Working": days.max(axis=1) > np.maximum(stocks[:, 5], stocks[:, 23]),
             "Draining": stocks[:, 23] < stocks[:, [0, 5]].max(axis=1),

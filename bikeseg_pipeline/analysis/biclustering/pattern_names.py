@@ -19,6 +19,8 @@ from bikeseg_pipeline.analysis.station_signal import SignalKind
 
 # Most curves of a pattern with this name have a daily mean in this range.
 LEVELS = {"Around half full": (0.3, 0.7), "Over half full": (0.5, 1), "Under half full": (0, 0.5)}
+# The Lyon paper's "always empty" allows a fifth of the docks filled, which no crew would call empty.
+PLAIN_NAMES = {"always empty": "Low on bikes", "always full": "Well stocked"}
 PARTS_OF_DAY = ["Night"] * 5 + ["Morning"] * 7 + ["Afternoon"] * 5 + ["Evening"] * 7
 # A change goes untold if it is a smaller share of the day's swing, or of a notable change.
 LEAST_TOLD = 0.15
@@ -37,7 +39,7 @@ def pattern_text(
 ) -> PatternText:
     """`stocks` (curves, 24) are its curves. `shown` is their mean as stated: fill, or bikes gained so far."""
     type_ = bicluster_type(stocks, working_day_share, signal)
-    name = None
+    name = PLAIN_NAMES.get(type_)
     if type_ in ("draining", "filling", "mixed", "steady"):
         name = _main_change(stocks, signal)
     if type_ == "mixed" and signal == "fill":
@@ -61,7 +63,6 @@ def in_own_range(text: PatternText) -> PatternText:
     """For stations without a capacity, of which nothing says when they are full."""
 
     def reworded(words: str) -> str:
-        words = words.replace("Always full", "Always well stocked")
         return re.sub(r"\bfull\b", "of own range", words)
 
     return PatternText(

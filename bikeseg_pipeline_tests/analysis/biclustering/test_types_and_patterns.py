@@ -135,3 +135,10 @@ def test_names_and_sentences():
     gained = 50 * (HOME - 0.9)
     flow = pattern_text(gained[None] / 10, gained, 1, "flow")
     assert flow.description.startswith("On average loses 40 bikes by 10:00, then gains 40 bikes by 24:00.")
+
+
+@pytest.mark.parametrize(("fill", "name"), [(0.18, "Low on bikes"), (0.72, "Well stocked")])
+def test_a_pattern_with_bikes_and_free_docks_is_called_neither_empty_nor_full(fill, name):
+    stocks = np.full((30, 24), fill)
+    text = pattern_text(stocks, stocks[0], 5 / 7, "fill")
+    assert text.type.startswith("always") and text.name == name
