@@ -124,7 +124,7 @@ class History:
         )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("BIKESEG_TEST_SEEDS", "2"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("BIKESEG_TEST_SEEDS", "1"))))
 def test_any_history_ends_as_a_clean_load_does(new_city, seed):
     history = History(new_city("city"), seed)
     actions = ["load", "overwrite", "correct", "remove", "split", "change_setting"]

@@ -18,9 +18,13 @@ from bikeseg_pipeline_tests.conftest import REAL_NETWORKS
 
 WITH_BIKE_COUNTS = ["gira", "oslo", "bay_wheels"]
 USUAL_SLOTS = "enriched_series SEMI JOIN (FROM day_types WHERE NOT is_unusual) USING (day)"
+NETWORKS = [
+    pytest.param(name, marks=[pytest.mark.slow] * (name in ("bay_wheels", "pittsburgh")))
+    for name in REAL_NETWORKS
+]
 
 
-@pytest.fixture(params=REAL_NETWORKS)
+@pytest.fixture(params=NETWORKS)
 def network(request, real_city):
     return real_city(request.param)
 
@@ -48,7 +52,7 @@ def text_in(city, element):
     return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
 
 
-@pytest.mark.parametrize("name", [*REAL_NETWORKS, "demo"])
+@pytest.mark.parametrize("name", [*NETWORKS, "demo"])
 def test_the_summary_fits_a_screen(name, real_city, demo):
     network = demo if name == "demo" else real_city(name)
     lines = [line for _, text in summary_of(network) for line in textwrap.wrap(text, 100 - 12)]

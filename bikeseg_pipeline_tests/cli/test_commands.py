@@ -5,6 +5,7 @@ from bikeseg_pipeline_tests.files import contents, status_file
 from bikeseg_pipeline_tests.processes import bikeseg, network_in
 
 
+@pytest.mark.slow
 def test_the_demo_runs_the_whole_graph_and_again_changes_no_row(tmp_path, monkeypatch):
     output, errors = bikeseg(tmp_path, "demo")
     assert all(
@@ -69,6 +70,7 @@ def test_a_mistake_is_one_line(tmp_path, arguments, message):
     assert message in line
 
 
+@pytest.mark.slow
 def test_a_period_is_chosen_by_month_and_a_mistake_keeps_the_results(tmp_path):
     city = network_in(tmp_path)
     days = ("01-30", "01-31", "02-01", "02-29", "03-01")

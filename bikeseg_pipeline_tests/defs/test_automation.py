@@ -105,6 +105,7 @@ def test_many_networks_share_a_sensor_that_opens_no_database_at_rest(tmp_path, m
     assert [request.job_name for request in tick.run_requests] == ["a_update", "c_update"]
 
 
+@pytest.mark.slow
 def test_the_real_daemon_takes_up_a_dropped_file_and_links_to_its_report(tmp_path):
     bikeseg(tmp_path, "add", "gira")
     city = network_in(tmp_path)
